@@ -1,0 +1,6 @@
+//! Converts types, runs work off the event loop and turns panics into errors. No logic lives here.
+#![expect(clippy::needless_pass_by_value, reason = "napi hands every argument over by value")]
+
+pub mod control;
+pub mod job;
+pub mod lock;

@@ -1,0 +1,11 @@
+//! The facts and the dangerous primitives behind coppice. Policy lives in TypeScript.
+
+pub mod control;
+pub mod error;
+pub mod lock;
+#[cfg(unix)]
+pub mod own_descriptor;
+pub mod path_bytes;
+
+pub use control::Control;
+pub use error::{Error, Result};

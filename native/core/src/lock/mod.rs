@@ -1,0 +1,23 @@
+//! An exclusive kernel lock, which dies with its holder.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+use crate::Result;
+use std::fs::File;
+use std::path::Path;
+
+/// Made inside a folder that cannot be locked itself.
+const STAND_IN_NAME: &str = "coppice.lock";
+
+/// Dropping it closes the descriptor, which releases the lock.
+#[derive(Debug)]
+pub struct Lock(#[expect(dead_code, reason = "held only to be dropped")] File);
+
+impl Lock {
+    /// Locks a file, which is made if it is missing, or a folder. `None` means that someone else holds it.
+    pub fn try_acquire(path: &Path) -> Result<Option<Self>> {
+        Ok(platform::try_lock(path)?.map(Self))
+    }
+}

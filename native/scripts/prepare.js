@@ -1,0 +1,8 @@
+import { existsSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { installDependencies, root, runTool } from './run.js';
+
+// A global install from a git URL gives this script no development dependencies.
+if (!existsSync(path.join(root, 'node_modules', 'typescript'))) installDependencies();
+rmSync(path.join(root, 'dist'), { recursive: true, force: true });
+runTool('typescript', 'tsc', []);

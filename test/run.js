@@ -1,0 +1,55 @@
+// `npm test [-- PATH...]`: runs each test file in a sandbox of its own, and then the Rust tests.
+import { readdirSync } from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import pMap from 'p-map';
+import { root } from './support/locations.js';
+import { runSandboxed } from './support/sandbox.js';
+
+const filters = process.argv.slice(2).map((filter) => path.resolve(filter));
+const files = readdirSync(path.join(root, 'test'), { recursive: true })
+  .map((name) => path.join(root, 'test', name))
+  .filter((file) => file.endsWith('.test.js'))
+  .filter((file) => filters.length === 0 || filters.some((filter) => file.startsWith(filter)))
+  .toSorted();
+
+const totals = { passed: 0, failed: files.length === 0 ? 1 : 0, skipped: 0 };
+await pMap(files, runFile, { concurrency: os.availableParallelism() });
+if (filters.length === 0) await runRustTests();
+
+console.log(`${totals.passed} passed, ${totals.failed} failed, ${totals.skipped} skipped`);
+if (totals.failed > 0 || (process.env.CI && totals.skipped > 0)) process.exitCode = 1;
+
+async function runFile(file) {
+  const startedMs = Date.now();
+  const ava = [process.execPath, path.join(root, 'node_modules/ava/entrypoints/cli.mjs'), '--no-color', file];
+  const { exitCode, output } = await runSandboxed(ava, { asRoot: file.endsWith('.root.test.js') });
+  const count = (outcome) => Number(new RegExp(`^ +(\\d+) tests? ${outcome}$`, 'm').exec(output)?.[1] ?? 0);
+  const [passed, skipped] = [count('passed'), count('skipped')];
+  totals.passed += passed;
+  totals.skipped += skipped;
+  totals.failed += exitCode === 0 ? 0 : Math.max(1, count('failed'));
+  const seconds = ((Date.now() - startedMs) / 1000).toFixed(1);
+  console.log(
+    `${exitCode === 0 ? 'ok  ' : 'FAIL'} ${path.relative(root, file)} (${passed} tests, ${seconds} s)`,
+  );
+  if (exitCode !== 0 || skipped > 0) console.log(output.replace(/^ +✔.*\n/gm, ''));
+}
+
+async function runRustTests() {
+  // The sandbox has a HOME of its own, and the toolchain is in ours.
+  process.env.CARGO_HOME ??= path.join(os.homedir(), '.cargo');
+  process.env.RUSTUP_HOME ??= path.join(os.homedir(), '.rustup');
+  const { exitCode, output } = await runSandboxed([
+    'cargo',
+    'test',
+    '--locked',
+    '--quiet',
+    '-p',
+    'coppice-core',
+  ]);
+  for (const [, passed] of output.matchAll(/^test result: \w+\. (\d+) passed/gm))
+    totals.passed += Number(passed);
+  if (exitCode !== 0) totals.failed += 1;
+  console.log(exitCode === 0 ? 'ok   native/core' : `FAIL native/core\n${output}`);
+}

@@ -1,0 +1,59 @@
+// Tests delete folders and end processes, so each file gets its own PID and mount namespaces and a scratch HOME.
+// It runs as uid 1000 of a user namespace, where permissions bind it and its one privilege is to mount.
+// A `.root.test.js` file runs as the real root instead, if we are root.
+import { spawn, spawnSync } from 'node:child_process';
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { root } from './locations.js';
+
+const NAMESPACES = ['--pid', '--mount', '--fork', '--kill-child', '--mount-proc'];
+const AS_ROOT = ['unshare', ...NAMESPACES];
+const AS_USER = [
+  ['unshare', '--map-user=1000', '--map-group=1000', '--keep-caps', ...NAMESPACES],
+  ['setpriv', '--inh-caps=-all,+sys_admin', '--ambient-caps=-all,+sys_admin'],
+].flat();
+// The shell stays as PID 1, to reap orphans.
+const INIT = ['sh', '-c', '"$@"; exit $?', 'init'];
+
+/** Resolves to `{ exitCode, output }`. With `inherit`, the output goes to ours instead. */
+export async function runSandboxed(command, { asRoot = false, inherit = false } = {}) {
+  const wrapper = (asRoot && process.getuid?.() === 0 ? [AS_ROOT] : [AS_USER]).find(works);
+  const folder = realpathSync(mkdtempSync(path.join(os.tmpdir(), 'coppice-test-')));
+  chmodSync(folder, 0o755);
+  const [program, ...args] = wrapper ? [...wrapper, ...INIT, ...command] : command;
+  const env = {
+    ...scratchEnvironment(folder),
+    ...(wrapper && { COPPICE_SCOPE: 'namespace', TEST_SANDBOX: '1' }),
+  };
+  const child = spawn(program, args, {
+    cwd: root,
+    env,
+    stdio: inherit ? 'inherit' : ['ignore', 'pipe', 'pipe'],
+  });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream?.on('data', (chunk) => (output += chunk));
+  const exitCode = await new Promise((resolve) => child.on('close', resolve));
+  remove(folder);
+  return { exitCode, output };
+}
+
+function works([program, ...args]) {
+  return spawnSync(program, [...args, 'true']).status === 0;
+}
+
+function scratchEnvironment(folder) {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(COPPICE_|XDG_|GIT_(?!SSL)|npm_)/.test(name),
+  );
+  const own = { HOME: 'home', TMPDIR: 'tmp', XDG_RUNTIME_DIR: 'run' };
+  for (const [name, child] of Object.entries(own)) mkdirSync((own[name] = path.join(folder, child)));
+  return { ...Object.fromEntries(inherited), ...own, GIT_CONFIG_NOSYSTEM: '1' };
+}
+
+function remove(folder) {
+  if (process.platform === 'win32') return rmSync(folder, { recursive: true, force: true });
+  // Tests leave read-only folders, and paths too deep for Node.
+  spawnSync('chmod', ['-R', 'u+rwX', folder]);
+  spawnSync('rm', ['-rf', folder]);
+}

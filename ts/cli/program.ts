@@ -1,0 +1,33 @@
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+
+interface CommandModule {
+  register(program: Command): void;
+}
+
+// In the order of `--help`. A module's actions load their own work with `import()`.
+const COMMANDS: Record<string, () => Promise<CommandModule>> = {
+  // Cleanup by hand.
+
+  // Cleanup unattended.
+
+  // Orchestrators.
+
+  // Services.
+
+  // Migration.
+};
+
+/** With the name of a command, loads only that one. */
+export async function buildProgram(commandName = ''): Promise<Command> {
+  const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+  const program = new Command('coppice')
+    .description('Reclaim finished git worktrees and idle caches, with proof, a journal and undo.')
+    .version(version)
+    .addHelpText('after', '\nExample:\n  coppice scan ~/code')
+    .exitOverride();
+  const named = Object.entries(COMMANDS).filter(([name]) => name === commandName);
+  const loaders = named.length > 0 ? named : Object.entries(COMMANDS);
+  for (const module of await Promise.all(loaders.map(([, load]) => load()))) module.register(program);
+  return program;
+}

@@ -1,0 +1,53 @@
+import { link, mkdir, open, rename, unlink } from 'node:fs/promises';
+
+/** The part of `FileHandle` that durable writes use. */
+export interface OpenFile {
+  read(buffer: Buffer, offset: number, length: number, position: number): Promise<{ bytesRead: number }>;
+  write(buffer: Buffer, offset: number, length: number, position: number): Promise<{ bytesWritten: number }>;
+  stat(): Promise<{ size: number }>;
+  truncate(length: number): Promise<void>;
+  sync(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface FileLayer {
+  open(file: string, flags: string | number, mode?: number): Promise<OpenFile>;
+  mkdir(folder: string, options: { recursive: true; mode: number }): Promise<string | undefined>;
+  rename(from: string, to: string): Promise<void>;
+  link(from: string, to: string): Promise<void>;
+  unlink(file: string): Promise<void>;
+}
+
+/** Every durable write goes through this object, so a test can make any one call fail or crash. */
+export const files: FileLayer = { open, mkdir, rename, link, unlink };
+
+export async function withFile<T>(
+  file: string,
+  flags: string | number,
+  use: (handle: OpenFile) => Promise<T>,
+  mode = 0o600,
+): Promise<T> {
+  const handle = await files.open(file, flags, mode);
+  try {
+    return await use(handle);
+  } finally {
+    await handle.close();
+  }
+}
+
+export async function writeFully(handle: OpenFile, bytes: Buffer, position: number): Promise<void> {
+  for (let done = 0; done < bytes.length;) {
+    done += (await handle.write(bytes, done, bytes.length - done, position + done)).bytesWritten;
+  }
+}
+
+export async function readToEnd(handle: OpenFile, position: number): Promise<Buffer> {
+  const bytes = Buffer.allocUnsafe(Math.max(0, (await handle.stat()).size - position));
+  let done = 0;
+  while (done < bytes.length) {
+    const { bytesRead } = await handle.read(bytes, done, bytes.length - done, position + done);
+    if (bytesRead === 0) break;
+    done += bytesRead;
+  }
+  return bytes.subarray(0, done);
+}

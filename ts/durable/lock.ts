@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { addon } from '../system/addon.js';
+import { CoppiceError } from '../system/errors.js';
+import { toBytes } from '../system/path-bytes.js';
+
+const DEFAULT_WAIT_MS = 60_000;
+const LONGEST_PAUSE_MS = 50;
+
+export interface HeldLock {
+  release(): void;
+}
+
+export interface LockOptions {
+  waitMs?: number | undefined;
+  signal?: AbortSignal | undefined;
+  /** Called once, if the lock is held by someone else. */
+  onWait?: (() => void) | undefined;
+}
+
+// The garbage collector would release a lock that its owner means to hold until exit.
+const held = new Set<HeldLock>();
+
+/** Takes the kernel lock on a folder, or on a file that is made if missing. Null if someone else holds it. */
+export function tryLock(target: string): HeldLock | null {
+  const lock = addon().tryLock(toBytes(target));
+  if (!lock) return null;
+  held.add(lock);
+  return {
+    release() {
+      held.delete(lock);
+      lock.release();
+    },
+  };
+}
+
+export async function acquireLock(target: string, options: LockOptions = {}): Promise<HeldLock> {
+  const { waitMs = DEFAULT_WAIT_MS, signal, onWait } = options;
+  const deadline = performance.now() + waitMs;
+  for (let attempt = 0; ; attempt++) {
+    signal?.throwIfAborted();
+    const lock = tryLock(target);
+    if (lock) return lock;
+    if (performance.now() >= deadline) {
+      throw new CoppiceError('lock_busy', `Another coppice is working on ${target}.`, {
+        hint: 'Try again when it has finished.',
+      });
+    }
+    if (attempt === 0) onWait?.();
+    await sleep(Math.min(2 ** attempt, LONGEST_PAUSE_MS));
+  }
+}
+
+export async function withLock<T>(target: string, work: () => Promise<T>, options?: LockOptions): Promise<T> {
+  const lock = await acquireLock(target, options);
+  try {
+    return await work();
+  } finally {
+    lock.release();
+  }
+}

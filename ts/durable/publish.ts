@@ -1,0 +1,37 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import { files, withFile, writeFully } from './file-layer.js';
+import { ensureFolder, syncFolder } from './folders.js';
+
+export interface PublishOptions {
+  /** Fail with `EEXIST` if the file is there, instead of replacing it. */
+  exclusive?: boolean;
+  mode?: number;
+  /** Stage at this path, which must be new, and leave it there unless it is renamed into place. */
+  staging?: string;
+}
+
+/** Writes a whole file durably. A reader sees the old content or the new, and never a part. */
+export async function publish(
+  file: string,
+  content: Buffer | string,
+  { exclusive = false, mode, staging }: PublishOptions = {},
+): Promise<void> {
+  const staged = staging ?? `${file}.${process.pid}.${randomUUID()}.tmp`;
+  await ensureFolder(path.dirname(file));
+  try {
+    await withFile(
+      staged,
+      'wx',
+      async (handle) => {
+        await writeFully(handle, Buffer.from(content), 0);
+        await handle.sync();
+      },
+      mode,
+    );
+    await (exclusive ? files.link(staged, file) : files.rename(staged, file));
+  } finally {
+    if (staging === undefined) await files.unlink(staged).catch(() => {});
+  }
+  await syncFolder(path.dirname(file));
+}

@@ -1,0 +1,111 @@
+import os from 'node:os';
+import { CoppiceError } from '../system/errors.js';
+import { fromBytes, isPlainText, splitOnNul } from '../system/path-bytes.js';
+import { describeRun, run, type RunOptions, type RunResult } from '../system/subprocess.js';
+
+// Any other `GIT_*` variable could point git at another repository, or change what it reports.
+const KEPT_VARIABLES =
+  /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|SSH|SSH_COMMAND|SSH_VARIANT|SSL_\w+|PROXY_\w+|HTTP_\w+)$/;
+
+const FIXED_VARIABLES = {
+  GIT_OPTIONAL_LOCKS: '0',
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_ASKPASS: '',
+  SSH_ASKPASS_REQUIRE: 'never',
+  GCM_INTERACTIVE: 'never',
+  // Replace refs and grafts rewrite history as git shows it, so they could fake a merge.
+  GIT_NO_REPLACE_OBJECTS: '1',
+  GIT_GRAFT_FILE: '',
+  GIT_NO_LAZY_FETCH: '1',
+  LC_ALL: 'C',
+};
+
+const FIXED_SETTINGS = [
+  `core.hooksPath=${os.devNull}`,
+  'core.fsmonitor=',
+  'core.untrackedCache=false',
+  'gc.auto=0',
+  'maintenance.auto=false',
+];
+
+export interface GitOptions extends Omit<RunOptions, 'cwd'> {
+  /** Exit codes other than 0 that are an answer, not a failure. */
+  accept?: readonly number[];
+  /** Lets git reach a remote. Without it a partial clone cannot fetch behind our back. */
+  network?: boolean;
+}
+
+/** Runs git in a folder, and throws a `CoppiceError` unless it answers. `env` adds to the scrubbed environment. */
+export async function git(
+  folder: string,
+  args: readonly string[],
+  options: GitOptions = {},
+): Promise<RunResult> {
+  const unspeakable = [folder, ...args].find((word) => !isPlainText(word));
+  if (unspeakable !== undefined) {
+    throw new CoppiceError('name_not_utf8', `${unspeakable} is not UTF-8, so it cannot be passed to git.`, {
+      hint: 'Rename it, with `git worktree move` or `git branch -m`.',
+    });
+  }
+  const settings = options.network ? FIXED_SETTINGS : [...FIXED_SETTINGS, 'protocol.allow=never'];
+  const result = await run(
+    'git',
+    ['-C', folder, ...settings.flatMap((setting) => ['-c', setting]), ...args],
+    {
+      ...options,
+      env: { ...scrubbedEnvironment(), ...options.env },
+    },
+  );
+  options.signal?.throwIfAborted();
+  if (result.exitCode === 0 || (result.exitCode !== null && options.accept?.includes(result.exitCode))) {
+    return result;
+  }
+  if (result.failure === 'not_found') {
+    throw new CoppiceError('git_missing', 'git is not on PATH.', { hint: 'Install git 2.34 or newer.' });
+  }
+  const subcommand = args.find((word) => /^[a-z][a-z-]*$/.test(word)) ?? '';
+  throw new CoppiceError('git_failed', `git ${subcommand} failed in ${folder}: ${describeRun(result)}`);
+}
+
+/** The output without its last newline. */
+export async function gitText(
+  folder: string,
+  args: readonly string[],
+  options?: GitOptions,
+): Promise<string> {
+  return fromBytes((await git(folder, args, options)).stdout).replace(/\n$/, '');
+}
+
+export async function gitLines(
+  folder: string,
+  args: readonly string[],
+  options?: GitOptions,
+): Promise<string[]> {
+  const text = await gitText(folder, args, options);
+  return text === '' ? [] : text.split('\n');
+}
+
+/** For commands that are given `-z`. */
+export async function gitFields(
+  folder: string,
+  args: readonly string[],
+  options?: GitOptions,
+): Promise<string[]> {
+  return splitOnNul((await git(folder, args, options)).stdout);
+}
+
+/** For commands that answer yes with exit code 0 and no with 1. */
+export async function gitTest(
+  folder: string,
+  args: readonly string[],
+  options?: GitOptions,
+): Promise<boolean> {
+  return (await git(folder, args, { ...options, accept: [1] })).exitCode === 0;
+}
+
+function scrubbedEnvironment(): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !name.toUpperCase().startsWith('GIT_') || KEPT_VARIABLES.test(name),
+  );
+  return { ...Object.fromEntries(inherited), ...FIXED_VARIABLES };
+}

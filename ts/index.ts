@@ -1,0 +1,1 @@
+export { CoppiceError } from './system/errors.js';

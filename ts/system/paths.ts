@@ -1,0 +1,21 @@
+import { realpath } from 'node:fs/promises';
+import path from 'node:path';
+import { fromBytes, toBytes } from './path-bytes.js';
+
+/** Whether `inner` is `outer` or lies below it, by whole components. Both must be normalised. */
+export function isWithin(inner: string, outer: string): boolean {
+  return inner === outer || inner.startsWith(outer.endsWith(path.sep) ? outer : outer + path.sep);
+}
+
+export async function realPath(target: string): Promise<string> {
+  return fromBytes(await realpath(toBytes(target), { encoding: 'buffer' }));
+}
+
+/** Resolves links in as much of the path as can be read, and keeps the rest as it is written. */
+export async function realPathSoFar(target: string): Promise<string> {
+  const absolute = path.resolve(target);
+  const parent = path.dirname(absolute);
+  return realPath(absolute).catch(async () =>
+    parent === absolute ? absolute : path.join(await realPathSoFar(parent), path.basename(absolute)),
+  );
+}

@@ -1,0 +1,30 @@
+// Paths, branches and command lines are other people's text, and must never act on a terminal or a shell.
+import { toBytes } from './path-bytes.js';
+
+// Controls, line separators, the marks that reorder text, and bytes that are not UTF-8.
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+const NAMED_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => NAMED_ESCAPES[character] ?? hexEscapes(character));
+}
+
+/** A command for a person to paste. We never run one of these ourselves. */
+export function suggestedCommand(...words: string[]): string {
+  return words.map(quoteWord).join(' ');
+}
+
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : nouns}`;
+}
+
+function quoteWord(word: string): string {
+  if (/^[\w@+:,./-][\w@+=:,./-]*$/.test(word)) return word;
+  if (process.platform === 'win32') return `'${printable(word).replaceAll("'", "''")}'`;
+  if (printable(word) === word) return `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  return `$'${printable(word.replace(/['\\]/g, '\\$&'))}'`;
+}
+
+function hexEscapes(character: string): string {
+  return [...toBytes(character)].map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join('');
+}
