@@ -4,3 +4,4 @@
 pub mod control;
 pub mod job;
 pub mod lock;
+pub mod process;

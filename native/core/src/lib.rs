@@ -6,6 +6,7 @@ pub mod lock;
 #[cfg(unix)]
 pub mod own_descriptor;
 pub mod path_bytes;
+pub mod process;
 
 pub use control::Control;
 pub use error::{Error, Result};

@@ -1,0 +1,48 @@
+//! Identifies processes, and signals exactly the one that was identified.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+mod platform;
+
+use crate::{Error, Result};
+use std::io;
+
+pub use platform::{boot_id, describe, signal};
+
+/// A running process. A zombie runs nothing and holds nothing, so it counts as gone.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Process {
+    pub pid: u32,
+    /// When it started, in the system's own unit. It never changes, and tells apart two holders of a pid.
+    pub start_ticks: u64,
+    pub started_at_ms: i64,
+    pub parent_pid: u32,
+    /// Windows has none of these three.
+    pub group: Option<u32>,
+    pub session: Option<u32>,
+    pub uid: Option<u32>,
+    pub name: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Signal {
+    Terminate,
+    Kill,
+    Freeze,
+    Thaw,
+}
+
+/// Every process that we are allowed to look at.
+pub fn list() -> Result<Vec<Process>> {
+    let mut processes = Vec::new();
+    for outcome in platform::describe_all()? {
+        match outcome {
+            Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::PermissionDenied => {}
+            outcome => processes.extend(outcome?),
+        }
+    }
+    Ok(processes)
+}
+
+fn failure<E: Into<io::Error>>(action: &'static str, pid: u32) -> impl FnOnce(E) -> Error {
+    move |source| Error::Io { action, path: format!("process {pid}").into(), source: source.into() }
+}
