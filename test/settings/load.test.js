@@ -1,0 +1,123 @@
+import { chmodSync, lstatSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
+import test from 'ava';
+import { rememberAcceptance } from '../../dist/cli/remember.js';
+import { loadSettings } from '../../dist/settings/load.js';
+import { defaultSettings, settingsFile } from '../../dist/settings/settings.js';
+import { fixtures } from '../support/locations.js';
+import { freshHome, scratchFolder, writeFiles } from '../support/scratch.js';
+
+const SAMPLE = readFileSync(path.join(fixtures, 'settings/config.toml'), 'utf8');
+
+const save = (content) => writeFiles(path.dirname(settingsFile()), { 'config.toml': content });
+
+test.beforeEach(() => {
+  delete process.env.COPPICE_SCOPE;
+  freshHome();
+});
+
+test('with no file, the defaults apply', async (t) => {
+  t.deepEqual(await loadSettings(), defaultSettings());
+  t.like(await loadSettings(), { worktreeAgeMs: 604_800_000, cacheAgeMs: 86_400_000, scope: undefined });
+});
+
+for (const [form, content] of Object.entries({
+  plain: SAMPLE,
+  'a BOM': `\uFEFF${SAMPLE}`,
+  CRLF: SAMPLE.replaceAll('\n', '\r\n'),
+  'blank lines and indents': SAMPLE.replaceAll('\n', '  \n\n\t'),
+  'values in capitals, with spaces': SAMPLE.replace('"namespace"', '" Namespace"').replace('2w', '2 W'),
+})) {
+  test(`every key is read from a file: ${form}`, async (t) => {
+    save(content);
+    t.deepEqual(await loadSettings(), {
+      roots: [path.join(process.env.HOME, 'code'), path.resolve('/srv/agent work')],
+      worktreeAgeMs: 14 * 86_400_000,
+      cacheAgeMs: 36 * 3_600_000,
+      extraCaches: [{ name: '_build', manifests: ['mix.exs'], markers: [], rebuild: 'mix compile' }],
+      disposable: ['*.log', 'dist/'],
+      longLivedBranches: ['staging'],
+      acceptUnreadable: ['vault-agent'],
+      scope: 'namespace',
+      primaryCaches: true,
+      saveLimitBytes: 200_000_000,
+      maxEntries: 1_000_000,
+      managedMaxEntries: 5000,
+      remotesWithoutForge: ['backup'],
+    });
+  });
+}
+
+for (const [content, message, hint] of [
+  ['worktre_age = "1d"', /unknown key "worktre_age"/, /Did you mean "worktree_age"/],
+  ['Roots = []', /unknown key "Roots"/, /Did you mean "roots"/],
+  ['cacheAge = "1d"', /unknown key "cacheAge"/, /Did you mean "cache_age"/],
+  ['[general]\nroots = []', /unknown key "general"/, /The keys are roots, /],
+  ['roots = "~/code"', /roots wants a list .* but got "~\/code"/],
+  ['roots = ["/a", "code"]', /roots, entry 2 wants an absolute path/],
+  ['cache_age = 7', /cache_age wants a duration .* but got "7"/],
+  ['primary_caches = "yes"', /primary_caches wants true or false/],
+  ['max_entries = 0', /max_entries wants 1 or more/],
+  ['scope = "container"', /scope wants "host" or "namespace"/],
+  ['version = 2', /version is 2/],
+  ['\ncache_age = 7d', /line 2: .*cache_age = 7d/, /in quotes/],
+  ['[[extra_caches]]\nname = "out"', /entry 1 wants manifests or markers/],
+  ['[[extra_caches]]\nmarkers = ["a"]', /entry 1, name wants/],
+  ['[[extra_caches]]\nname = "a/b"\nmarkers = ["a"]', /name wants one name with no slash/],
+  ['[[extra_caches]]\nname = "out"\nmanifest = ["a"]', /unknown key "manifest"/, /"manifests"/],
+  ['[[extra_caches]]\nname = "out"\nroots = []', /unknown key "roots"/, /Move it above/],
+  ['[extra_caches]\nname = "out"', /double brackets/],
+  [Buffer.from('\uFEFFroots = []', 'utf16le'), /not UTF-8/],
+]) {
+  test(`a bad file is refused by name: ${JSON.stringify(String(content))}`, async (t) => {
+    save(content);
+    const error = await t.throwsAsync(loadSettings(), { code: 'settings_invalid', message });
+    t.true(error.message.includes(settingsFile()));
+    if (hint) t.regex(error.hint, hint);
+  });
+}
+
+test('variables win over the file, and an empty one is unset', async (t) => {
+  save(SAMPLE);
+  const settings = await loadSettings({
+    ...process.env,
+    COPPICE_ROOTS: ['~', '/b,c', ''].join(path.delimiter),
+    COPPICE_CACHE_AGE: '0s',
+    COPPICE_ACCEPT_UNREADABLE: 'a, b',
+    COPPICE_PRIMARY_CACHES: 'No',
+    COPPICE_MAX_ENTRIES: '12',
+    COPPICE_SCOPE: '',
+  });
+  t.like(settings, { cacheAgeMs: 0, primaryCaches: false, maxEntries: 12, scope: 'namespace' });
+  t.deepEqual(settings.roots, [process.env.HOME, path.resolve('/b,c')]);
+  t.deepEqual(settings.acceptUnreadable, ['a', 'b']);
+  await t.throwsAsync(loadSettings({ ...process.env, COPPICE_MAX_ENTRIES: 'many' }), {
+    message: /^COPPICE_MAX_ENTRIES wants a whole number/,
+  });
+});
+
+test('an answer is remembered in a new file', async (t) => {
+  await rememberAcceptance({ acceptUnreadable: ['odd "name"\u001b'] });
+  await rememberAcceptance({ scope: 'namespace', acceptUnreadable: ['b'] });
+  t.like(await loadSettings(), { scope: 'namespace', acceptUnreadable: ['odd "name"\u001b', 'b'] });
+});
+
+test('remembering keeps the comments, the mode and a link into dotfiles', async (t) => {
+  const before = `\uFEFF${SAMPLE.replace(/^scope.*\n/m, '').replaceAll('\n', '\r\n')}`;
+  const real = path.join(writeFiles(scratchFolder(), { real: before }), 'real');
+  chmodSync(real, 0o664);
+  mkdirSync(path.dirname(settingsFile()), { recursive: true });
+  symlinkSync(real, settingsFile());
+  await rememberAcceptance({ scope: 'namespace', acceptUnreadable: ['vault-agent', 'other'] });
+  const after = readFileSync(real, 'utf8');
+  t.is(after.replace(', "other"', '').replace('scope = "namespace"\r\n', ''), before);
+  t.like(await loadSettings(), { scope: 'namespace', acceptUnreadable: ['vault-agent', 'other'] });
+  t.true(lstatSync(settingsFile()).isSymbolicLink());
+  t.is(statSync(real).mode & 0o777, 0o664);
+});
+
+test('a broken file is never rewritten', async (t) => {
+  save('roots = [');
+  await t.throwsAsync(rememberAcceptance({ scope: 'namespace' }), { code: 'settings_invalid' });
+  t.is(readFileSync(settingsFile(), 'utf8'), 'roots = [');
+});

@@ -1,0 +1,27 @@
+import path from 'node:path';
+import { defaultSettings, KEYS, type Settings, variableFor } from './settings.js';
+import { invalidSettings, READERS } from './values.js';
+
+const BOOLEANS = new Map([
+  ...['1', 'true', 'yes', 'on'].map((word) => [word, true] as const),
+  ...['0', 'false', 'no', 'off'].map((word) => [word, false] as const),
+]);
+
+/** An empty variable counts as unset. */
+export function settingsFromVariables(env: NodeJS.ProcessEnv): Partial<Settings> {
+  return Object.fromEntries(
+    (Object.keys(KEYS) as (keyof Settings)[]).flatMap((name) => {
+      const variable = variableFor(KEYS[name]);
+      const text = env[variable]?.trim();
+      return text ? [[name, READERS[name](asInFile(name, text), variable)]] : [];
+    }),
+  );
+}
+
+function asInFile(name: keyof Settings, text: string): unknown {
+  if (name === 'extraCaches') throw invalidSettings('Extra caches can be set only in config.toml.');
+  if (name === 'primaryCaches') return BOOLEANS.get(text.toLowerCase()) ?? text;
+  if (name === 'maxEntries' || name === 'managedMaxEntries') return /^\d+$/.test(text) ? Number(text) : text;
+  if (!Array.isArray(defaultSettings()[name])) return text;
+  return text.split(name === 'roots' ? path.delimiter : ',').filter((item) => item.trim() !== '');
+}

@@ -1,0 +1,74 @@
+import path from 'node:path';
+import { configFolder } from './folders.js';
+import { DAY_MS } from './units.js';
+
+export interface ExtraCache {
+  name: string;
+  /** One of these files must stand beside the folder. */
+  manifests: string[];
+  /** One of these files must be inside the folder. */
+  markers: string[];
+  rebuild?: string | undefined;
+}
+
+export interface Settings {
+  roots: string[];
+  worktreeAgeMs: number;
+  cacheAgeMs: number;
+  extraCaches: ExtraCache[];
+  /** Patterns as in `.gitignore`. */
+  disposable: string[];
+  /** Globs. */
+  longLivedBranches: string[];
+  acceptUnreadable: string[];
+  scope: 'host' | 'namespace' | undefined;
+  primaryCaches: boolean;
+  saveLimitBytes: number;
+  /** In one walked tree. */
+  maxEntries: number;
+  managedMaxEntries: number;
+  remotesWithoutForge: string[];
+}
+
+/** Each setting's key in the file. Its variable is `COPPICE_` and the key in capitals. */
+export const KEYS = {
+  roots: 'roots',
+  worktreeAgeMs: 'worktree_age',
+  cacheAgeMs: 'cache_age',
+  extraCaches: 'extra_caches',
+  disposable: 'disposable',
+  longLivedBranches: 'long_lived_branches',
+  acceptUnreadable: 'accept_unreadable',
+  scope: 'scope',
+  primaryCaches: 'primary_caches',
+  saveLimitBytes: 'save_limit',
+  maxEntries: 'max_entries',
+  managedMaxEntries: 'managed_max_entries',
+  remotesWithoutForge: 'remotes_without_forge',
+} as const satisfies Record<keyof Settings, string>;
+
+export function defaultSettings(): Settings {
+  return {
+    roots: [],
+    worktreeAgeMs: 7 * DAY_MS,
+    cacheAgeMs: DAY_MS,
+    extraCaches: [],
+    disposable: [],
+    longLivedBranches: ['develop', 'release/*', 'gh-pages'],
+    acceptUnreadable: [],
+    scope: undefined,
+    primaryCaches: false,
+    saveLimitBytes: 50 * 1024 ** 2,
+    maxEntries: 5_000_000,
+    managedMaxEntries: 200_000,
+    remotesWithoutForge: [],
+  };
+}
+
+export function settingsFile(env: NodeJS.ProcessEnv = process.env): string {
+  return path.join(configFolder(env), 'config.toml');
+}
+
+export function variableFor(key: string): string {
+  return `COPPICE_${key.toUpperCase()}`;
+}

@@ -1,0 +1,17 @@
+import { isUtf8 } from 'node:buffer';
+import { readFile } from 'node:fs/promises';
+import { CoppiceError, errorMessage, unlessMissing } from '../system/errors.js';
+
+/** A file that a person wrote, with its BOM if it has one. Null if it is missing. */
+export async function readTextFile(file: string): Promise<string | null> {
+  const bytes = await unlessMissing(readFile(file)).catch((cause: unknown) => {
+    throw new CoppiceError('settings_unreadable', `Cannot read ${file}: ${errorMessage(cause)}`, { cause });
+  });
+  if (bytes === null) return null;
+  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
+  throw new CoppiceError('settings_invalid', `${file} is not UTF-8 text.`, { hint: 'Save it as UTF-8.' });
+}
+
+export function withoutBom(text: string): string {
+  return text.replace(/^\uFEFF/, '');
+}

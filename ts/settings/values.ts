@@ -1,0 +1,81 @@
+// What each setting may hold, wherever it was written.
+import os from 'node:os';
+import path from 'node:path';
+import * as v from 'valibot';
+import { CoppiceError, EXIT } from '../system/errors.js';
+import type { Settings } from './settings.js';
+import { parseDurationMs, parseSizeBytes } from './units.js';
+
+/** `source` names the file and key, or the variable. */
+type Reader<T> = (value: unknown, source: string) => T;
+
+const text = v.pipe(v.string('text in quotes'), v.trim(), v.nonEmpty('text that is not empty'));
+const listOf = <T>(item: v.GenericSchema<string, T>): v.GenericSchema<unknown, T[]> =>
+  v.array(item, 'a list such as ["one", "two"]');
+
+const folder = v.pipe(
+  text,
+  v.transform((name) => name.replace(/^~(?=$|[/\\])/, () => os.homedir())),
+  v.check((name) => path.isAbsolute(name), 'an absolute path, or one that starts with ~/'),
+  v.transform((name) => path.resolve(name)),
+);
+const fileName = v.pipe(text, v.regex(/^(?!\.\.?$)[^/\\]+$/, 'one name with no slash'));
+const count = v.pipe(v.number('a whole number'), v.safeInteger('a whole number'), v.minValue(1, '1 or more'));
+
+export const EXTRA_CACHE_ENTRIES = {
+  name: v.pipe(
+    fileName,
+    v.check((name) => name.toLowerCase() !== '.git', 'the name of a cache'),
+  ),
+  manifests: v.optional(listOf(fileName), []),
+  markers: v.optional(listOf(fileName), []),
+  rebuild: v.optional(text),
+};
+const extraCache = v.pipe(
+  v.object(EXTRA_CACHE_ENTRIES, 'a [[extra_caches]] table with a name'),
+  v.check(
+    ({ manifests, markers }) => manifests.length + markers.length > 0,
+    'manifests or markers, since a name alone does not prove that a folder can be rebuilt',
+  ),
+);
+
+export const READERS: { [Name in keyof Settings]: Reader<Settings[Name]> } = {
+  roots: reading(listOf(folder)),
+  worktreeAgeMs: quantity(parseDurationMs),
+  cacheAgeMs: quantity(parseDurationMs),
+  extraCaches: reading(v.array(extraCache, '[[extra_caches]] tables, with double brackets')),
+  disposable: reading(listOf(text)),
+  longLivedBranches: reading(listOf(text)),
+  acceptUnreadable: reading(listOf(text)),
+  scope: reading(v.pipe(text, v.toLowerCase(), v.picklist(['host', 'namespace'], '"host" or "namespace"'))),
+  primaryCaches: reading(v.boolean('true or false')),
+  saveLimitBytes: quantity(parseSizeBytes),
+  maxEntries: reading(count),
+  managedMaxEntries: reading(count),
+  remotesWithoutForge: reading(listOf(text)),
+};
+
+export function invalidSettings(message: string, hint?: string): CoppiceError {
+  return new CoppiceError('settings_invalid', message, { hint, exitCode: EXIT.usage });
+}
+
+function reading<T>(schema: v.GenericSchema<unknown, T>): Reader<T> {
+  return (value, source) => {
+    const result = v.safeParse(schema, value, { abortEarly: true });
+    if (result.success) return result.output;
+    const [{ path: steps = [], message, input }] = result.issues;
+    const place = steps.map(({ key }) => (typeof key === 'number' ? `entry ${key + 1}` : String(key)));
+    const got = input === undefined ? 'nothing' : JSON.stringify(input);
+    throw invalidSettings(`${[source, ...place].join(', ')} wants ${message}, but got ${got}.`);
+  };
+}
+
+function quantity(parse: (text: string, source: string) => number): Reader<number> {
+  return (value, source) => {
+    try {
+      return parse(typeof value === 'string' ? value : JSON.stringify(value), source);
+    } catch (error) {
+      throw error instanceof CoppiceError ? invalidSettings(error.message) : error;
+    }
+  };
+}
