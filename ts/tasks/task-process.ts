@@ -1,0 +1,22 @@
+import { readlinkSync } from 'node:fs';
+import os from 'node:os';
+import { currentBootId, identityOf, isRunning, type ProcessIdentity } from '../system/process-identity.js';
+import type { TaskProcess } from './records.js';
+
+export function toTaskProcess(identity: ProcessIdentity): TaskProcess {
+  return { ...identityOf(identity), host: os.hostname(), pidNamespace: ownPidNamespace() };
+}
+
+/** A home folder can be shared with a container or another machine, whose processes we cannot see. */
+export function isProvedGone(recorded: TaskProcess): boolean {
+  try {
+    if (recorded.bootId !== currentBootId()) return recorded.host === os.hostname();
+    return recorded.pidNamespace === ownPidNamespace() && !isRunning(recorded);
+  } catch {
+    return false;
+  }
+}
+
+function ownPidNamespace(): string | null {
+  return process.platform === 'linux' ? readlinkSync('/proc/self/ns/pid') : null;
+}

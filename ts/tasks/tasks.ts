@@ -1,0 +1,88 @@
+import { CoppiceError, usageError } from '../system/errors.js';
+import { realPathSoFar } from '../system/paths.js';
+import { holdsOnAgent, releaseCommand } from './holds.js';
+import { type Change, changeLedger } from './ledger.js';
+import type { EndStatus } from './records.js';
+import { type LedgerState, type Task, toTask } from './state.js';
+
+export type NewTask = Pick<Task, 'id' | 'path'> &
+  Partial<Pick<Task, 'agent' | 'parent' | 'brief' | 'process'>>;
+
+export interface TaskEnd {
+  status?: EndStatus | undefined;
+  atMs?: number | undefined;
+  note?: string | undefined;
+}
+
+/** The folder need not exist yet. Starting a running task again in the same words does nothing. */
+export async function startTask(task: NewTask): Promise<Task> {
+  const path = await realPathSoFar(task.path);
+  return changeLedger((state) => taskStart(state, { ...task, path }));
+}
+
+/** Ending a task again with the same status does nothing. */
+export function endTask(id: string, end: TaskEnd = {}): Promise<Task> {
+  return changeLedger((state) => taskEnd(state, id, end));
+}
+
+/** For use inside a larger change of the ledger. The path must be a real path. */
+export function taskStart(state: LedgerState, task: NewTask): Change<Task> {
+  const { id, path, agent = null, parent = null, brief = null, process = null } = task;
+  if ([id, agent, parent].some((name) => name?.trim() === '')) {
+    throw usageError("A task's id, agent and parent cannot be empty.");
+  }
+  const known = state.tasks.get(id);
+  if (known) {
+    const isSame =
+      known.path === path && known.agent === agent && known.parent === parent && known.brief === brief;
+    if (isSame && known.status === 'running') return { records: [], result: known };
+    throw new CoppiceError(
+      'task_exists',
+      `Task ${id} is already recorded, as ${known.status} in ${known.path}.`,
+      {
+        hint: 'Give the new task an id of its own.',
+      },
+    );
+  }
+  if (parent !== null) knownTask(state, parent);
+  const [hold] = agent === null ? [] : holdsOnAgent(state, agent);
+  if (hold) {
+    throw new CoppiceError('task_held', `Task ${id} cannot start: ${hold.on} ${hold.subject} is on hold.`, {
+      hint: `Wait for the hold to end, or lift it with: ${releaseCommand(hold)}`,
+    });
+  }
+  const team = agent === null ? null : (state.teamOfAgent.get(agent) ?? null);
+  const record = {
+    type: 'task_started',
+    atMs: Date.now(),
+    id,
+    path,
+    agent,
+    team,
+    parent,
+    brief,
+    process,
+  } as const;
+  return { records: [record], result: toTask(record) };
+}
+
+export function taskEnd(state: LedgerState, id: string, end: TaskEnd): Change<Task> {
+  const { status = 'completed', atMs = Date.now(), note = null } = end;
+  const task = knownTask(state, id);
+  if (task.status === status) return { records: [], result: task };
+  if (task.status !== 'running') {
+    throw new CoppiceError('task_ended', `Task ${id} has already ended as ${task.status}.`);
+  }
+  return {
+    records: [{ type: 'task_ended', atMs, id, status, note }],
+    result: { ...task, status, endedAtMs: atMs, note },
+  };
+}
+
+function knownTask({ tasks }: LedgerState, id: string): Task {
+  const task = tasks.get(id);
+  if (task) return task;
+  throw new CoppiceError('task_unknown', `There is no task ${id}.`, {
+    hint: 'List the tasks with `coppice task list`.',
+  });
+}
