@@ -1,0 +1,59 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { autostart } from '../../dist/autostart/index.js';
+import { windowsCommand } from '../../dist/autostart/quoting.js';
+import { testIf } from '../support/needs.js';
+import { launch } from '../support/programs.js';
+import { freshHome } from '../support/scratch.js';
+import { AWKWARD_WORDS, CONTROL_WORDS } from './samples.js';
+
+// On a Mac, the launchd back end would reach the user's real session.
+const test = testIf(process.platform === 'linux', 'Linux');
+const hasPython =
+  (await launch('python3', ['-c', 'import plistlib']).result.catch(() => null))?.exitCode === 0;
+const entry = { name: 'coppice-test', description: 'A test', argv: ['/bin/true'] };
+
+for (const platform of ['linux', 'darwin']) {
+  test(`${platform}: an entry is installed, found and removed without a trace`, async (t) => {
+    const home = freshHome();
+    t.is(await autostart(platform).find(entry.name), null);
+    await autostart(platform).install(entry);
+    const { location } = await autostart(platform).install({ ...entry, argv: ['/bin/false'] });
+    t.is(await autostart(platform).find(entry.name), location);
+    t.regex(readFileSync(location, 'utf8'), /\/bin\/false/);
+    t.true(await autostart(platform).remove(entry.name));
+    t.false(await autostart(platform).remove(entry.name));
+    t.false(readdirSync(home, { recursive: true }).some((name) => name.includes(entry.name)));
+  });
+
+  test(`${platform}: a file that we did not write is neither replaced nor removed`, async (t) => {
+    freshHome();
+    const { location } = await autostart(platform).install(entry);
+    writeFileSync(location, 'mine');
+    await t.throwsAsync(autostart(platform).install(entry), { code: 'autostart_foreign_file' });
+    t.false(await autostart(platform).remove(entry.name));
+    t.is(readFileSync(location, 'utf8'), 'mine');
+  });
+}
+
+testIf(process.platform === 'linux' && hasPython, 'Linux and Python')(
+  'another parser reads the exact words back from a launch agent',
+  async (t) => {
+    freshHome();
+    const argv = ['/bin/true', ...AWKWARD_WORDS, ...CONTROL_WORDS];
+    const { location } = await autostart('darwin').install({ ...entry, argv });
+    const parse = 'import json, plistlib, sys; print(json.dumps(plistlib.load(open(sys.argv[1], "rb"))))';
+    const { json } = await launch('python3', ['-c', parse, location]).result;
+    t.like(json, { Label: entry.name, ProgramArguments: argv, KeepAlive: { SuccessfulExit: false } });
+  },
+);
+
+test('text that a format cannot hold is refused', async (t) => {
+  freshHome();
+  const refusal = { code: 'autostart_unquotable' };
+  await t.throwsAsync(autostart('linux').install({ ...entry, argv: ['/bin/true', 'a\0b'] }), refusal);
+  await t.throwsAsync(autostart('darwin').install({ ...entry, argv: ['/bin/true', '\u001b'] }), refusal);
+  for (const word of ['%PATH%', 'a\nb']) t.throws(() => windowsCommand(['node.exe', word]), refusal);
+  await t.throwsAsync(autostart('win32').install({ ...entry, argv: ['x'.repeat(300)] }), {
+    code: 'autostart_too_long',
+  });
+});
