@@ -12,6 +12,24 @@ export declare class KernelLock {
   release(): void
 }
 
+/** Paths are relative to the snapshot's root, with `/` between names. */
+export declare class TreeSnapshot {
+  /** Frees the memory now, since the garbage collector cannot see how large it is. */
+  dispose(): void
+  summarize(under: Buffer, excluding: Array<Buffer>): Promise<TreeSummary>
+  findFolders(under: Buffer, names: Array<Buffer>): Promise<Buffer[]>
+  findRepositories(under: Buffer, excluding: Array<Buffer>): Promise<Buffer[]>
+  findFiles(folderName: Buffer, endings: Array<Buffer>): Promise<TreeFile[]>
+  listFiles(under: Buffer, excluding: Array<Buffer>): Promise<TreeFile[]>
+  outwardLinks(under: Buffer): Promise<TreeLink[]>
+  compareTracked(index: Buffer, excluding: Array<Buffer>, control: Control): Promise<TrackedComparison>
+  makeWritable(): Promise<void>
+  delete(under: Buffer, path: Buffer, control: Control): Promise<void>
+}
+
+/** Disk use that remembers hard links, for `totalUsage`. */
+export declare class TreeUsage {}
+
 export declare function bootId(): string
 
 /** Null only when the process is proved gone. */
@@ -35,5 +53,54 @@ export type ProcessSignal = 'terminate' | 'kill' | 'freeze' | 'thaw'
 /** False means that the process is gone, and that nothing was sent. */
 export declare function signalProcess(pid: number, startTicks: string, signal: ProcessSignal): boolean
 
+/** Counts each file once. The parts must not overlap. */
+export declare function totalUsage(parts: Array<TreeUsage>): TreeBytes
+
+export interface TrackedComparison {
+  differing: Array<TreeFile>
+  modeChanged: Array<Buffer>
+  missing: Array<Buffer>
+  notTracked: Array<TreeFile>
+}
+
+export interface TreeBytes {
+  apparent: number
+  allocated: number
+  exclusive: number
+}
+
+export interface TreeFile {
+  path: Buffer
+  kind: 'file' | 'link' | 'special'
+  size: number
+  mode: number
+}
+
+export interface TreeLink {
+  path: Buffer
+  target: Buffer
+}
+
+export interface TreeObstacle {
+  kind: 'mount' | 'not_ours' | 'frozen' | 'unreadable' | 'skipped'
+  path: Buffer
+}
+
+export interface TreeSummary {
+  /** `DEVICE:INODE` of the selected folder. */
+  identity: string
+  entries: number
+  bytes: TreeBytes
+  /** With every name of a hard-linked file counted in full. */
+  bytesByName: TreeBytes
+  usage: TreeUsage
+  newestFileMs?: number
+  newestChangeMs?: number
+  fingerprint: string
+  obstacles: Array<TreeObstacle>
+}
+
 /** Null means that someone else holds it. */
 export declare function tryLock(path: Buffer): KernelLock | null
+
+export declare function walkTree(root: Buffer, skip: Array<Buffer>, maxEntries: number, control: Control): Promise<TreeSnapshot>

@@ -5,3 +5,5 @@ pub mod control;
 pub mod job;
 pub mod lock;
 pub mod process;
+#[cfg(unix)]
+pub mod tree;

@@ -7,6 +7,8 @@ pub mod lock;
 pub mod own_descriptor;
 pub mod path_bytes;
 pub mod process;
+#[cfg(unix)]
+pub mod tree;
 
 pub use control::Control;
 pub use error::{Error, Result};

@@ -1,0 +1,111 @@
+pub mod results;
+
+use crate::control::Control;
+use crate::job::{Job, spawn};
+use coppice_core::path_bytes::to_path;
+use coppice_core::{Error, tree};
+use napi::bindgen_prelude::{AsyncTask, Buffer, ToNapiValue, TypeName};
+use napi_derive::napi;
+use results::{TrackedComparison, TreeFile, TreeLink, TreeSummary, converted};
+use std::sync::Arc;
+
+/// Paths are relative to the snapshot's root, with `/` between names.
+#[napi]
+pub struct TreeSnapshot(Option<Arc<tree::Snapshot>>);
+
+#[napi(ts_return_type = "Promise<TreeSnapshot>")]
+pub fn walk_tree(
+    root: Buffer,
+    skip: Vec<Buffer>,
+    max_entries: i64,
+    control: &Control,
+) -> AsyncTask<Job<TreeSnapshot>> {
+    let options = tree::WalkOptions { skip: owned(&skip), max_entries: max_entries.unsigned_abs() };
+    let (root, control) = (to_path(&root), control.0.clone());
+    spawn(move || Ok(TreeSnapshot(Some(tree::walk(&root, &options, &control)?.into()))))
+}
+
+#[napi]
+impl TreeSnapshot {
+    /// Frees the memory now, since the garbage collector cannot see how large it is.
+    #[napi]
+    pub fn dispose(&mut self) {
+        self.0 = None;
+    }
+
+    #[napi(ts_return_type = "Promise<TreeSummary>")]
+    pub fn summarize(&self, under: Buffer, excluding: Vec<Buffer>) -> AsyncTask<Job<TreeSummary>> {
+        let selection = selection(&under, &excluding);
+        self.query(move |snapshot| Ok(snapshot.summarize(&selection)?.into()))
+    }
+
+    #[napi(ts_return_type = "Promise<Buffer[]>")]
+    pub fn find_folders(&self, under: Buffer, names: Vec<Buffer>) -> AsyncTask<Job<Vec<Buffer>>> {
+        let (under, names) = (under.to_vec(), owned(&names));
+        self.query(move |snapshot| Ok(converted(snapshot.find_folders(&under, &names)?)))
+    }
+
+    #[napi(ts_return_type = "Promise<Buffer[]>")]
+    pub fn find_repositories(&self, under: Buffer, excluding: Vec<Buffer>) -> AsyncTask<Job<Vec<Buffer>>> {
+        let selection = selection(&under, &excluding);
+        self.query(move |snapshot| Ok(converted(snapshot.find_repositories(&selection)?)))
+    }
+
+    #[napi(ts_return_type = "Promise<TreeFile[]>")]
+    pub fn find_files(&self, folder_name: Buffer, endings: Vec<Buffer>) -> AsyncTask<Job<Vec<TreeFile>>> {
+        let (folder_name, endings) = (folder_name.to_vec(), owned(&endings));
+        self.query(move |snapshot| Ok(converted(snapshot.find_files(&folder_name, &endings))))
+    }
+
+    #[napi(ts_return_type = "Promise<TreeFile[]>")]
+    pub fn list_files(&self, under: Buffer, excluding: Vec<Buffer>) -> AsyncTask<Job<Vec<TreeFile>>> {
+        let selection = selection(&under, &excluding);
+        self.query(move |snapshot| Ok(converted(snapshot.list_files(&selection)?)))
+    }
+
+    #[napi(ts_return_type = "Promise<TreeLink[]>")]
+    pub fn outward_links(&self, under: Buffer) -> AsyncTask<Job<Vec<TreeLink>>> {
+        let under = under.to_vec();
+        self.query(move |snapshot| Ok(converted(snapshot.outward_links(&under)?)))
+    }
+
+    #[napi(ts_return_type = "Promise<TrackedComparison>")]
+    pub fn compare_tracked(
+        &self,
+        index: Buffer,
+        excluding: Vec<Buffer>,
+        control: &Control,
+    ) -> AsyncTask<Job<TrackedComparison>> {
+        let (index, selection, control) = (index.to_vec(), selection(&[], &excluding), control.0.clone());
+        self.query(move |snapshot| Ok(tree::compare_tracked(snapshot, &selection, &index, &control)?.into()))
+    }
+
+    #[napi(ts_return_type = "Promise<void>")]
+    pub fn make_writable(&self) -> AsyncTask<Job<()>> {
+        self.query(tree::make_writable)
+    }
+
+    #[napi(ts_return_type = "Promise<void>")]
+    pub fn delete(&self, under: Buffer, path: Buffer, control: &Control) -> AsyncTask<Job<()>> {
+        let (under, path, control) = (under.to_vec(), to_path(&path), control.0.clone());
+        self.query(move |snapshot| tree::delete(snapshot, &under, &path, &control))
+    }
+}
+
+impl TreeSnapshot {
+    fn query<T: ToNapiValue + TypeName + Send + 'static>(
+        &self,
+        work: impl FnOnce(&tree::Snapshot) -> coppice_core::Result<T> + Send + 'static,
+    ) -> AsyncTask<Job<T>> {
+        let snapshot = self.0.clone();
+        spawn(move || work(snapshot.as_deref().ok_or(Error::Cancelled)?))
+    }
+}
+
+fn selection(under: &[u8], excluding: &[Buffer]) -> tree::Selection {
+    tree::Selection { under: under.to_vec(), excluding: owned(excluding) }
+}
+
+fn owned(buffers: &[Buffer]) -> Vec<Vec<u8>> {
+    buffers.iter().map(|buffer| buffer.to_vec()).collect()
+}

@@ -1,0 +1,141 @@
+use coppice_core::tree::{self, Kind, Obstacle};
+use napi::bindgen_prelude::Buffer;
+use napi_derive::napi;
+
+/// Disk use that remembers hard links, for `totalUsage`.
+#[napi]
+pub struct TreeUsage(tree::Usage);
+
+#[napi(object)]
+pub struct TreeBytes {
+    pub apparent: i64,
+    pub allocated: i64,
+    pub exclusive: i64,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct TreeSummary {
+    /// `DEVICE:INODE` of the selected folder.
+    pub identity: String,
+    pub entries: i64,
+    pub bytes: TreeBytes,
+    /// With every name of a hard-linked file counted in full.
+    pub bytes_by_name: TreeBytes,
+    pub usage: TreeUsage,
+    pub newest_file_ms: Option<i64>,
+    pub newest_change_ms: Option<i64>,
+    pub fingerprint: String,
+    pub obstacles: Vec<TreeObstacle>,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct TreeObstacle {
+    #[napi(ts_type = "'mount' | 'not_ours' | 'frozen' | 'unreadable' | 'skipped'")]
+    pub kind: &'static str,
+    pub path: Buffer,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct TreeFile {
+    pub path: Buffer,
+    #[napi(ts_type = "'file' | 'link' | 'special'")]
+    pub kind: &'static str,
+    pub size: i64,
+    pub mode: u16,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct TreeLink {
+    pub path: Buffer,
+    pub target: Buffer,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct TrackedComparison {
+    pub differing: Vec<TreeFile>,
+    pub mode_changed: Vec<Buffer>,
+    pub missing: Vec<Buffer>,
+    pub not_tracked: Vec<TreeFile>,
+}
+
+/// Counts each file once. The parts must not overlap.
+#[napi(catch_unwind)]
+pub fn total_usage(parts: Vec<&TreeUsage>) -> TreeBytes {
+    tree::Usage::total(parts.iter().map(|part| &part.0)).into()
+}
+
+pub fn converted<From: Into<To>, To>(items: Vec<From>) -> Vec<To> {
+    items.into_iter().map(Into::into).collect()
+}
+
+fn number(count: u64) -> i64 {
+    count.try_into().unwrap_or(i64::MAX)
+}
+
+impl From<tree::Bytes> for TreeBytes {
+    fn from(bytes: tree::Bytes) -> Self {
+        Self {
+            apparent: number(bytes.apparent),
+            allocated: number(bytes.allocated),
+            exclusive: number(bytes.exclusive),
+        }
+    }
+}
+
+impl From<tree::Summary> for TreeSummary {
+    fn from(summary: tree::Summary) -> Self {
+        let milliseconds = |time_ns: i64| time_ns.div_euclid(1_000_000);
+        Self {
+            identity: format!("{}:{}", summary.device, summary.inode),
+            entries: number(summary.entries),
+            bytes: tree::Usage::total([&summary.usage]).into(),
+            bytes_by_name: summary.usage.by_name().into(),
+            usage: TreeUsage(summary.usage),
+            newest_file_ms: summary.newest_file_ns.map(milliseconds),
+            newest_change_ms: summary.newest_change_ns.map(milliseconds),
+            fingerprint: format!("{:016x}", summary.fingerprint),
+            obstacles: converted(summary.obstacles),
+        }
+    }
+}
+
+impl From<(Obstacle, Vec<u8>)> for TreeObstacle {
+    fn from((obstacle, path): (Obstacle, Vec<u8>)) -> Self {
+        let kind = match obstacle {
+            Obstacle::Mount => "mount",
+            Obstacle::NotOurs => "not_ours",
+            Obstacle::Frozen => "frozen",
+            Obstacle::Unreadable => "unreadable",
+            Obstacle::Skipped => "skipped",
+        };
+        Self { kind, path: path.into() }
+    }
+}
+
+impl From<tree::FileInfo> for TreeFile {
+    fn from(file: tree::FileInfo) -> Self {
+        let kind = match file.kind {
+            Kind::File => "file",
+            Kind::Link => "link",
+            Kind::Folder | Kind::Special => "special",
+        };
+        Self { path: file.path.into(), kind, size: number(file.size), mode: file.permissions }
+    }
+}
+
+impl From<tree::Link> for TreeLink {
+    fn from(link: tree::Link) -> Self {
+        Self { path: link.path.into(), target: link.target.into() }
+    }
+}
+
+impl From<tree::Comparison> for TrackedComparison {
+    fn from(comparison: tree::Comparison) -> Self {
+        Self {
+            differing: converted(comparison.differing),
+            mode_changed: converted(comparison.mode_changed),
+            missing: converted(comparison.missing),
+            not_tracked: converted(comparison.not_tracked),
+        }
+    }
+}

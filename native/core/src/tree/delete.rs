@@ -1,0 +1,131 @@
+//! Deletes what a snapshot holds and nothing else: an entry that is new or changed stays, and stops the job.
+
+use super::cursor::Cursor;
+use super::handle::Handle;
+use super::pool;
+use super::snapshot::{Folder, FolderId, Snapshot};
+use super::summary::{entry_obstacle, folder_obstacle};
+use crate::path_bytes::from_path;
+use crate::{Control, Error, Result};
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::AcqRel};
+
+/// Unlinking waits on the disk and on the filesystem's journal, so more threads than cores pays.
+const THREADS_A_CORE: usize = 4;
+
+struct Deletion<'a> {
+    snapshot: &'a Snapshot,
+    top: FolderId,
+    control: &'a Control,
+    /// For each folder, its subfolders that are still there, plus one until its own files are gone.
+    unfinished: Vec<AtomicUsize>,
+}
+
+/// Deletes the snapshot's folder `under`, which now stands at the real path `path`.
+pub fn delete(snapshot: &Snapshot, under: &[u8], path: &Path, control: &Control) -> Result<()> {
+    let top = snapshot.locate(under)?;
+    refuse_obstacles(snapshot, top)?;
+    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+        return Err(Error::Unsupported(format!("{} is the root of a filesystem", path.display())));
+    };
+    let name = from_path(name.as_ref());
+    let parent = Handle::open(parent).map_err(Error::io("open", parent))?;
+    let root = verified(parent.open_folder(&name), &snapshot.folders[top], path)?;
+
+    let unfinished = snapshot.folders.iter().map(|folder| (folder.children.len() + 1).into()).collect();
+    let deletion = Deletion { snapshot, top, control, unfinished };
+    pool::run(vec![top], pool::thread_count(THREADS_A_CORE), control, || {
+        let (mut cursor, deletion) = (Cursor::new(&root, top), &deletion);
+        move |id, tasks: &mut Vec<FolderId>| {
+            deletion.remove_files(&mut cursor, id)?;
+            tasks.extend(snapshot.folders[id].children.clone());
+            deletion.remove_emptied_folders(&mut cursor, id)
+        }
+    })?;
+    drop(root);
+    parent.remove_folder(&name).map_err(Error::io("remove", path))
+}
+
+/// Gives write permission to our own read-only folders, for a removal that git will do.
+pub fn make_writable(snapshot: &Snapshot) -> Result<()> {
+    let root = verified(Handle::open(&snapshot.root), &snapshot.folders[0], &snapshot.root)?;
+    let mut cursor = Cursor::new(&root, 0);
+    for (id, folder) in snapshot.folders.iter().enumerate().filter(|(_, folder)| is_read_only(folder)) {
+        let outcome = cursor.go(&snapshot.folders, id).and_then(|handle| handle.make_writable(&folder.stat));
+        outcome.map_err(Error::io("make writable", &snapshot.full_path(id, b"")))?;
+    }
+    Ok(())
+}
+
+impl Deletion<'_> {
+    fn remove_files(&self, cursor: &mut Cursor, id: FolderId) -> Result<()> {
+        let folder = &self.snapshot.folders[id];
+        if folder.is_empty() {
+            return Ok(());
+        }
+        let handle = cursor.go(&self.snapshot.folders, id).map_err(self.failure("open", id, b""))?;
+        // Never a file's mode, which a hard link shares with a package store.
+        if is_read_only(folder) {
+            handle.make_writable(&folder.stat).map_err(self.failure("make writable", id, b""))?;
+        }
+        for file in folder.files.iter() {
+            let removal = match handle.stat(file.name) {
+                Ok(stat) if stat.is_unchanged(file.stat) => handle.remove_file(file.name),
+                Ok(_) => return Err(Error::Changed(self.snapshot.full_path(id, file.name))),
+                Err(error) => Err(error),
+            };
+            unless_gone(removal).map_err(self.failure("remove", id, file.name))?;
+        }
+        let bytes = folder.files.iter().map(|file| file.stat.allocated).sum();
+        self.control.advance(folder.files.iter().len() as u64, bytes);
+        Ok(())
+    }
+
+    /// Whichever thread finishes the last piece of a folder removes it, and goes on to its parent.
+    fn remove_emptied_folders(&self, cursor: &mut Cursor, mut id: FolderId) -> Result<()> {
+        while self.unfinished[id].fetch_sub(1, AcqRel) == 1 && id != self.top {
+            let folder = &self.snapshot.folders[id];
+            let parent = cursor.go(&self.snapshot.folders, folder.parent);
+            unless_gone(parent.and_then(|parent| parent.remove_folder(&folder.name)))
+                .map_err(self.failure("remove", id, b""))?;
+            self.control.advance(1, folder.stat.allocated);
+            id = folder.parent;
+        }
+        Ok(())
+    }
+
+    fn failure(&self, action: &'static str, id: FolderId, name: &[u8]) -> impl FnOnce(io::Error) -> Error {
+        move |source| Error::Io { action, path: self.snapshot.full_path(id, name), source }
+    }
+}
+
+fn refuse_obstacles(snapshot: &Snapshot, top: FolderId) -> Result<()> {
+    for id in snapshot.descend(top, |_| true) {
+        let folder = &snapshot.folders[id];
+        let obstacle = folder_obstacle(folder)
+            .or_else(|| folder.files.iter().find_map(|file| entry_obstacle(file.stat)));
+        if let Some(obstacle) = obstacle {
+            let path = snapshot.full_path(id, b"");
+            return Err(Error::Unsupported(format!(
+                "{} cannot be removed whole: {obstacle:?}",
+                path.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn verified(opened: io::Result<Handle>, expected: &Folder, path: &Path) -> Result<Handle> {
+    let handle = opened.map_err(Error::io("open", path))?;
+    let stat = handle.stat_self().map_err(Error::io("read", path))?;
+    if stat.is_same_object(&expected.stat) { Ok(handle) } else { Err(Error::Changed(path.to_owned())) }
+}
+
+fn is_read_only(folder: &Folder) -> bool {
+    folder.stat.ours && folder.stat.permissions & 0o700 != 0o700
+}
+
+fn unless_gone(removal: io::Result<()>) -> io::Result<()> {
+    removal.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,21 @@
+//! Walks a folder into a snapshot, answers questions from it, and deletes exactly what it holds.
+
+mod cursor;
+mod delete;
+mod find;
+mod handle;
+mod pool;
+mod snapshot;
+mod summary;
+mod tracked;
+mod usage;
+mod walk;
+
+pub use delete::{delete, make_writable};
+pub use find::{FileInfo, Link};
+pub use handle::Kind;
+pub use snapshot::{Obstacle, Selection, Snapshot};
+pub use summary::Summary;
+pub use tracked::{Comparison, compare_tracked};
+pub use usage::{Bytes, Usage};
+pub use walk::{WalkOptions, walk};

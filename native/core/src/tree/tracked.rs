@@ -1,0 +1,115 @@
+//! Compares a snapshot with a git index by hashing each file, so that no flag or setting can hide an edit.
+
+use super::cursor::Cursor;
+use super::find::FileInfo;
+use super::handle::{Handle, Kind};
+use super::pool;
+use super::snapshot::{File, FolderId, Selection, Snapshot};
+use crate::{Control, Error, Result};
+use memchr::memchr;
+use sha1::Digest;
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+use std::sync::Mutex;
+
+const SHA1_HEX_LENGTH: usize = 40;
+
+#[derive(Debug, Default)]
+pub struct Comparison {
+    /// Tracked, with other bytes than the index has. A conversion such as line endings can be the cause.
+    pub differing: Vec<FileInfo>,
+    /// Tracked with the same bytes, and the other execute bit.
+    pub mode_changed: Vec<Vec<u8>>,
+    /// Tracked and gone, with no index flag to excuse it.
+    pub missing: Vec<Vec<u8>>,
+    pub not_tracked: Vec<FileInfo>,
+}
+
+struct IndexEntry<'a> {
+    mode: &'a [u8],
+    object_id: &'a [u8],
+    may_be_absent: bool,
+}
+
+/// `index` is the output of `git ls-files -z -v --stage`. Records of untracked files in it are passed over.
+pub fn compare_tracked(
+    snapshot: &Snapshot,
+    selection: &Selection,
+    index: &[u8],
+    control: &Control,
+) -> Result<Comparison> {
+    let mut unseen: HashMap<_, _> = index.split(|&byte| byte == 0).filter_map(parse_record).collect();
+    let mut comparison = Comparison::default();
+    let mut tracked = Vec::new();
+    for id in snapshot.select(selection)? {
+        for file in snapshot.folders[id].files.iter().filter(|file| (id, file.name) != (0, b".git")) {
+            let info = snapshot.describe(id, file);
+            match unseen.remove(info.path.as_slice()) {
+                Some(entry) => tracked.push((id, file, entry)),
+                None => comparison.not_tracked.push(info),
+            }
+        }
+    }
+    comparison.missing =
+        unseen.iter().filter(|(_, entry)| !entry.may_be_absent).map(|(path, _)| path.to_vec()).collect();
+    // Some filesystems show every file as executable, and there the bit says nothing.
+    let keeps_modes = cfg!(unix) && tracked.iter().any(|(_, file, _)| !is_executable(*file));
+
+    let root = Handle::open(&snapshot.root).map_err(Error::io("open", &snapshot.root))?;
+    let comparison = Mutex::new(comparison);
+    pool::run(tracked, pool::thread_count(1), control, || {
+        let (mut cursor, comparison) = (Cursor::new(&root, 0), &comparison);
+        move |(id, file, entry): (FolderId, File, IndexEntry), _: &mut Vec<_>| {
+            let same = cursor
+                .go(&snapshot.folders, id)
+                .and_then(|folder| has_content(folder, file, &entry))
+                .map_err(|error| Error::io("read", &snapshot.full_path(id, file.name))(error))?;
+            let mut comparison = comparison.lock().expect("no thread panicked");
+            if !same {
+                comparison.differing.push(snapshot.describe(id, file));
+            } else if keeps_modes
+                && file.stat.kind == Kind::File
+                && is_executable(file) != (entry.mode == b"100755")
+            {
+                comparison.mode_changed.push(snapshot.relative_path(id, file.name));
+            }
+            Ok(())
+        }
+    })?;
+    Ok(comparison.into_inner().expect("no thread panicked"))
+}
+
+/// A record reads `TAG MODE OBJECT STAGE<tab>PATH`.
+fn parse_record(record: &[u8]) -> Option<(&[u8], IndexEntry<'_>)> {
+    let (header, path) = record.split_at(memchr(b'\t', record)?);
+    let mut fields = header.split(|&byte| byte == b' ');
+    let (&tag, mode, object_id) = (fields.next()?.first()?, fields.next()?, fields.next()?);
+    // Skip-worktree is `S`, assume-unchanged is lower case, and a submodule is a folder.
+    let may_be_absent = tag == b'S' || tag.is_ascii_lowercase() || mode == b"160000";
+    (tag != b'?').then_some((&path[1..], IndexEntry { mode, object_id, may_be_absent }))
+}
+
+fn is_executable(file: File) -> bool {
+    file.stat.permissions & 0o100 != 0
+}
+
+fn has_content(folder: &Handle, file: File, entry: &IndexEntry) -> io::Result<bool> {
+    let (content, size): (Box<dyn Read>, _) = match file.stat.kind {
+        Kind::File => (Box::new(folder.open_file(file.name)?), file.stat.size),
+        Kind::Link if entry.mode == b"120000" => (Box::new(file.link_target), file.link_target.len() as u64),
+        _ => return Ok(false),
+    };
+    let object_id = if entry.object_id.len() == SHA1_HEX_LENGTH {
+        format!("{:x}", hash_blob::<sha1::Sha1>(content, size)?)
+    } else {
+        format!("{:x}", hash_blob::<sha2::Sha256>(content, size)?)
+    };
+    Ok(object_id.as_bytes() == entry.object_id)
+}
+
+fn hash_blob<D: Digest + Write>(content: impl Read, size: u64) -> io::Result<sha1::digest::Output<D>> {
+    let mut hasher = D::new_with_prefix(format!("blob {size}\0"));
+    // One byte more shows a file that has grown, and bounds the read of one that keeps growing.
+    io::copy(&mut content.take(size + 1), &mut hasher)?;
+    Ok(hasher.finalize())
+}

@@ -1,0 +1,49 @@
+import path from 'node:path';
+import { gitLines, gitText, type GitOptions } from './run.js';
+import { readLine } from './worktrees.js';
+
+export const OBJECT_ID = /^(?:[\da-f]{40}|[\da-f]{64})$/;
+
+export interface Head {
+  /** Null on a branch with no commits yet. */
+  commit: string | null;
+  /** The short name, or null when detached. */
+  branch: string | null;
+}
+
+/** `gitFolder` is a worktree's admin folder, which answers even when the worktree is missing. */
+export async function readHead(gitFolder: string, options?: GitOptions): Promise<Head> {
+  const args = ['--git-dir=.', 'rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'];
+  const [commit = '', name = ''] = await gitLines(gitFolder, args, { ...options, accept: [128] });
+  if (OBJECT_ID.test(commit)) return { commit, branch: branchName(name) };
+  // This fails in turn unless the branch is merely unborn.
+  const unborn = await gitText(gitFolder, ['--git-dir=.', 'symbolic-ref', 'HEAD'], options);
+  return { commit: null, branch: branchName(unborn) };
+}
+
+/** The time written in HEAD's last reflog entry. The file's own mtime moves with `git gc`. */
+export async function lastHeadMoveMs(gitFolder: string, options?: GitOptions): Promise<number | null> {
+  const log = await readLine(path.join(gitFolder, 'logs', 'HEAD'));
+  if (log !== null) return secondsToMs(/> (\d+) [+-]\d+(?:\t|$)/.exec(log.slice(log.lastIndexOf('\n') + 1)));
+  // There is no such file under reftable.
+  const args = [
+    '--git-dir=.',
+    'log',
+    '-g',
+    '-1',
+    '--no-show-signature',
+    '--date=unix',
+    '--format=%gd',
+    'HEAD',
+    '--',
+  ];
+  return secondsToMs(/\{(\d+)\}/.exec(await gitText(gitFolder, args, { ...options, accept: [128] })));
+}
+
+function branchName(ref: string): string | null {
+  return ref.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : null;
+}
+
+function secondsToMs(match: RegExpExecArray | null): number | null {
+  return match && Number(match[1]) * 1000;
+}

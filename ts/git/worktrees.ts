@@ -1,0 +1,77 @@
+// Registrations are read from the repository's own files (see gitrepository-layout), not from `git worktree list`:
+// that has no `-z` before git 2.36, and never says which admin folder belongs to which worktree.
+import { readdir, readFile, stat } from 'node:fs/promises';
+import path from 'node:path';
+import pMap from 'p-map';
+import { unlessMissing } from '../system/errors.js';
+import { fromBytes, toBytes } from '../system/path-bytes.js';
+import { realPath, realPathSoFar } from '../system/paths.js';
+import { gitText, type GitOptions } from './run.js';
+
+const READS_AT_ONCE = 16;
+
+export interface Repository {
+  /** The primary checkout, or the repository's own folder where it has none. */
+  path: string;
+  commonFolder: string;
+  hasCheckout: boolean;
+}
+
+export interface Registration {
+  /** `worktrees/NAME` in the common folder. */
+  adminFolder: string;
+  /** The real path of the worktree. */
+  path: string;
+  /** `missing`: nothing is there. `disconnected`: a folder is there, but its `.git` does not lead back here. */
+  state: 'present' | 'missing' | 'disconnected';
+  /** The lock's reason, which may be empty, or null if it is not locked. */
+  lock: string | null;
+}
+
+/** The repository that a folder belongs to. Throws if there is none, or git cannot read it. */
+export async function openRepository(folder: string, options?: GitOptions): Promise<Repository> {
+  const common = await gitText(folder, ['rev-parse', '--path-format=absolute', '--git-common-dir'], options);
+  const commonFolder = await realPath(common);
+  const isBare = (await gitText(commonFolder, ['rev-parse', '--is-bare-repository'], options)) === 'true';
+  const hasCheckout = !isBare && path.basename(commonFolder) === '.git';
+  return { path: hasCheckout ? path.dirname(commonFolder) : commonFolder, commonFolder, hasCheckout };
+}
+
+/** Every linked worktree. An admin folder with no `gitdir` file registers nothing. */
+export async function listRegistrations({ commonFolder }: Repository): Promise<Registration[]> {
+  const folder = path.join(commonFolder, 'worktrees');
+  const names = (await unlessMissing(readdir(toBytes(folder), { encoding: 'buffer' }))) ?? [];
+  const adminFolders = names.map((name) => path.join(folder, fromBytes(name))).toSorted();
+  const found = await pMap(adminFolders, readRegistration, { concurrency: READS_AT_ONCE });
+  return found.filter((registration) => registration !== null);
+}
+
+export async function readRegistration(adminFolder: string): Promise<Registration | null> {
+  const [gitFile, lock] = await Promise.all(
+    ['gitdir', 'locked'].map((name) => readLine(path.join(adminFolder, name))),
+  );
+  if (!gitFile) return null;
+  const worktree = await realPathSoFar(path.dirname(path.resolve(adminFolder, gitFile)));
+  const registration = { adminFolder, path: worktree, lock: lock ?? null };
+  try {
+    if (!(await unlessMissing(stat(toBytes(worktree))))) return { ...registration, state: 'missing' };
+    if ((await readGitLink(worktree)) === adminFolder) return { ...registration, state: 'present' };
+  } catch {
+    // Unreadable is not missing.
+  }
+  return { ...registration, state: 'disconnected' };
+}
+
+/** Where a folder's `.git` file leads. Null if `.git` is missing or is not such a file. */
+export async function readGitLink(folder: string): Promise<string | null> {
+  const file = path.join(folder, '.git');
+  if (!(await unlessMissing(stat(toBytes(file))))?.isFile()) return null;
+  const target = /^gitdir: (.+)$/s.exec((await readLine(file)) ?? '')?.[1];
+  return target === undefined ? null : realPathSoFar(path.resolve(folder, target));
+}
+
+/** The text of a small file without its line ending, or null if it is missing. */
+export async function readLine(file: string): Promise<string | null> {
+  const bytes = await unlessMissing(readFile(toBytes(file)));
+  return bytes && fromBytes(bytes).replace(/\r?\n$/, '');
+}

@@ -1,0 +1,139 @@
+import path from 'node:path';
+import type { TreeBytes, TreeFile, TreeObstacle, TreeSnapshot, TreeSummary, TreeUsage } from './addon-api.js';
+import { addon } from './addon.js';
+import { type JobOptions, runNativeJob } from './native-job.js';
+import { fromBytes, toBytes } from './path-bytes.js';
+
+const DEFAULT_MAX_ENTRIES = 5_000_000;
+
+export type Bytes = TreeBytes;
+export type Usage = TreeUsage;
+export type FileEntry = Omit<TreeFile, 'path'> & { path: string };
+export type Obstacle = Omit<TreeObstacle, 'path'> & { path: string };
+export type Summary = Omit<TreeSummary, 'obstacles'> & { obstacles: Obstacle[] };
+
+export interface Comparison {
+  differing: FileEntry[];
+  modeChanged: string[];
+  missing: string[];
+  notTracked: FileEntry[];
+}
+
+export interface WalkOptions extends JobOptions {
+  /** Folders to stay out of. */
+  skip?: readonly string[] | undefined;
+  maxEntries?: number | undefined;
+}
+
+/**
+ * A folder as one no-follow walk saw it. The entries stay in the addon, and no descriptor stays open.
+ * Paths are relative to the root, with `/` between names, and `''` is the root.
+ */
+export class Tree {
+  readonly root: string;
+  readonly #snapshot: TreeSnapshot;
+
+  private constructor(root: string, snapshot: TreeSnapshot) {
+    this.root = root;
+    this.#snapshot = snapshot;
+  }
+
+  /** `root` must be a real path. */
+  static async walk(root: string, options: WalkOptions = {}): Promise<Tree> {
+    const { skip = [], maxEntries = DEFAULT_MAX_ENTRIES } = options;
+    const snapshot = await runNativeJob(
+      (control) => addon().walkTree(toBytes(root), skip.map(toBytes), maxEntries, control),
+      options,
+    );
+    return new Tree(root, snapshot);
+  }
+
+  static async with<T>(root: string, use: (tree: Tree) => Promise<T>, options?: WalkOptions): Promise<T> {
+    const tree = await Tree.walk(root, options);
+    try {
+      return await use(tree);
+    } finally {
+      tree.dispose();
+    }
+  }
+
+  dispose(): void {
+    this.#snapshot.dispose();
+  }
+
+  async summarize(under = '', excluding: readonly string[] = []): Promise<Summary> {
+    const summary = await this.#snapshot.summarize(toBytes(under), excluding.map(toBytes));
+    return { ...summary, obstacles: decodePaths(summary.obstacles) };
+  }
+
+  /** The outermost folders with one of the names, outside nested checkouts. */
+  async findFolders(under: string, names: readonly string[]): Promise<string[]> {
+    return decodeAll(await this.#snapshot.findFolders(toBytes(under), names.map(toBytes)));
+  }
+
+  async findRepositories(under = '', excluding: readonly string[] = []): Promise<string[]> {
+    return decodeAll(await this.#snapshot.findRepositories(toBytes(under), excluding.map(toBytes)));
+  }
+
+  async findFiles(folderName: string, endings: readonly string[]): Promise<FileEntry[]> {
+    return decodePaths(await this.#snapshot.findFiles(toBytes(folderName), endings.map(toBytes)));
+  }
+
+  async listFiles(under = '', excluding: readonly string[] = []): Promise<FileEntry[]> {
+    return decodePaths(await this.#snapshot.listFiles(toBytes(under), excluding.map(toBytes)));
+  }
+
+  /** Links that are absolute, or whose text may lead out of `under`. */
+  async outwardLinks(under = ''): Promise<{ path: string; target: string }[]> {
+    const links = decodePaths(await this.#snapshot.outwardLinks(toBytes(under)));
+    return links.map((link) => ({ ...link, target: fromBytes(link.target) }));
+  }
+
+  /** Hashes every tracked file. `index` is the output of `git ls-files -z -v --stage`. */
+  async compareTracked(
+    index: Buffer,
+    excluding: readonly string[],
+    options?: JobOptions,
+  ): Promise<Comparison> {
+    const found = await runNativeJob(
+      (control) => this.#snapshot.compareTracked(index, excluding.map(toBytes), control),
+      options,
+    );
+    return {
+      differing: decodePaths(found.differing),
+      modeChanged: decodeAll(found.modeChanged),
+      missing: decodeAll(found.missing),
+      notTracked: decodePaths(found.notTracked),
+    };
+  }
+
+  makeWritable(): Promise<void> {
+    return this.#snapshot.makeWritable();
+  }
+
+  /** Deletes exactly what the walk saw in `under`. `at` is where that folder is now, if it has been renamed. */
+  delete(under = '', { at, ...options }: JobOptions & { at?: string } = {}): Promise<void> {
+    const location = toBytes(at ?? path.join(this.root, under));
+    return runNativeJob((control) => this.#snapshot.delete(toBytes(under), location, control), options);
+  }
+}
+
+/** Counts each byte once. The parts must not overlap. */
+export function totalBytes(parts: Usage[]): Bytes {
+  return addon().totalUsage(parts);
+}
+
+/** The form of a path that `Tree` and git use. */
+export function relativeTo(root: string, inner: string): string {
+  return path.relative(root, inner).replaceAll(path.sep, '/');
+}
+
+function decodeAll(paths: Buffer[]): string[] {
+  return paths.map(fromBytes).toSorted();
+}
+
+function decodePaths<T extends { path: Buffer }>(entries: T[]): (Omit<T, 'path'> & { path: string })[] {
+  return entries
+    .map((entry) => ({ ...entry, path: fromBytes(entry.path) }))
+    .toSorted((left, right) => (left.path < right.path ? -1 : 1));
+}
