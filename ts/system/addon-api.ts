@@ -50,6 +50,85 @@ export interface ProcessFacts {
 
 export type ProcessSignal = 'terminate' | 'kill' | 'freeze' | 'thaw'
 
+export interface ScanCounts {
+  total: number
+  sameUser: number
+  root: number
+  otherUser: number
+  scanned: number
+  exited: number
+  vanished: number
+  roleMismatch: number
+  otherMountNamespace: number
+}
+
+export interface ScanDaemon {
+  process: ScanProcess
+  role: string
+}
+
+export interface ScanGap {
+  process: ScanProcess
+  reasons: Array<string>
+  refused: boolean
+}
+
+export interface ScanHit {
+  pid: number
+  tid?: number
+  kind: string
+  evidence: Buffer
+  command: Buffer
+}
+
+export interface ScanHost {
+  pid1Name?: string
+  procMounts: number
+  mountinfo: string
+  procIsOurs: boolean
+  hidesProcesses: boolean
+  initialPidNamespace: boolean
+  pid1NamespaceReadable: boolean
+  pid1SharesMounts: boolean
+  wsl: boolean
+  containerMarker: boolean
+}
+
+export interface ScanPlace {
+  /** Device and inode in decimal, since either may pass 2^53. */
+  identity?: [string, string]
+  onRootFilesystem: boolean
+  hits: Array<ScanHit>
+  reasons: Array<string>
+}
+
+export interface ScanProcess {
+  pid: number
+  name: Buffer
+  exe?: Buffer
+  cgroup?: Buffer
+}
+
+export declare function scanProcesses(request: ScanRequest, control: Control): Promise<ScanReport>
+
+export interface ScanReport {
+  places: Array<ScanPlace>
+  reasons: Array<string>
+  gaps: Array<ScanGap>
+  daemons: Array<ScanDaemon>
+  counts: ScanCounts
+  passes: Array<number>
+  host: ScanHost
+}
+
+export interface ScanRequest {
+  places: Array<Buffer>
+  deadlineMs: number
+  maxPids: number
+  maxPasses: number
+  skipSelf: boolean
+}
+
 /** False means that the process is gone, and that nothing was sent. */
 export declare function signalProcess(pid: number, startTicks: string, signal: ProcessSignal): boolean
 

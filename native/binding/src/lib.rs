@@ -5,5 +5,6 @@ pub mod control;
 pub mod job;
 pub mod lock;
 pub mod process;
+pub mod scan;
 #[cfg(unix)]
 pub mod tree;

@@ -7,6 +7,7 @@ pub mod lock;
 pub mod own_descriptor;
 pub mod path_bytes;
 pub mod process;
+pub mod scan;
 #[cfg(unix)]
 pub mod tree;
 
