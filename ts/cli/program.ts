@@ -10,6 +10,10 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   // Cleanup by hand.
 
   // Cleanup unattended.
+  pin: () => import('./commands/pin.js'),
+  unpin: () => import('./commands/unpin.js'),
+  task: () => import('./commands/task.js'),
+  hooks: () => import('./commands/hooks.js'),
 
   // Orchestrators.
 

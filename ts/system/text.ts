@@ -14,6 +14,12 @@ export function suggestedCommand(...words: string[]): string {
   return words.map(quoteWord).join(' ');
 }
 
+/** For a file that another program hands to `sh`. Unlike a suggested command, it keeps every character as it is. */
+export function posixCommand(words: readonly string[]): string {
+  const quote = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  return words.map((word) => (/^[\w+:,./-]+$/.test(word) ? word : quote(word))).join(' ');
+}
+
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
   return `${count.toLocaleString('en-US')} ${count === 1 ? noun : nouns}`;
 }

@@ -1,0 +1,66 @@
+import { stat } from 'node:fs/promises';
+import type { Command } from 'commander';
+import { formatLocalTime, isoTime } from '../../settings/time.js';
+import { DAY_MS, parseDurationMs } from '../../settings/units.js';
+import { CoppiceError, unlessMissing, usageError } from '../../system/errors.js';
+import { printable } from '../../system/text.js';
+import { addCommand } from '../help.js';
+import { print, printJson } from '../output.js';
+
+const LONGEST_PIN_MS = 36_500 * DAY_MS;
+
+interface Flags {
+  for?: string;
+  list?: boolean;
+  json?: boolean;
+}
+
+export function register(program: Command): void {
+  addCommand(
+    program,
+    'pin [path]',
+    'Keep a worktree and its caches from every cleanup',
+    'coppice pin ../spike --for 2w',
+    'coppice pin --list',
+  )
+    .option('--for <duration>', 'let the pin lapse after this long')
+    .option('--list', 'show the pins')
+    .option('--json', 'with --list, print JSON')
+    .action(async (target: string | undefined, flags: Flags) => {
+      if (flags.list && target === undefined && flags.for === undefined) return listPins(flags);
+      if (!flags.list && !flags.json && target) return addPin(target, flags);
+      throw usageError('pin wants either a PATH or --list.', 'See `coppice pin --help`.');
+    });
+}
+
+async function addPin(target: string, flags: Flags): Promise<void> {
+  const forMs = flags.for === undefined ? undefined : parseDurationMs(flags.for, '--for');
+  if ((forMs ?? 0) > LONGEST_PIN_MS) throw usageError('--for is too long.', 'Leave it out to pin for good.');
+  // A pin on a misspelt path would protect nothing.
+  if (!(await unlessMissing(stat(target))))
+    throw new CoppiceError('path_missing', `${target} does not exist.`);
+  const { pin } = await import('../../tasks/pins.js');
+  const { subject, expiresAtMs } = await pin(target, forMs);
+  print(
+    `Pinned ${printable(subject)}${expiresAtMs === null ? '' : ` until ${formatLocalTime(expiresAtMs)}`}.`,
+  );
+}
+
+async function listPins({ json }: Flags): Promise<void> {
+  const { readLedger } = await import('../../tasks/ledger.js');
+  const pins = [...(await readLedger()).holds.values()].filter((hold) => hold.pin);
+  if (json) {
+    const listed = pins.map((pin) => ({
+      path: pin.subject,
+      pinnedAt: isoTime(pin.addedAtMs),
+      expiresAt: isoTime(pin.expiresAtMs),
+    }));
+    return printJson({ version: 1, pins: listed });
+  }
+  const { columns } = await import('../columns.js');
+  const rows = pins.map(({ subject, expiresAtMs }) => [
+    expiresAtMs === null ? 'unpinned' : formatLocalTime(expiresAtMs),
+    subject,
+  ]);
+  print(pins.length === 0 ? 'Nothing is pinned.' : columns([['UNTIL', 'PATH'], ...rows]));
+}
