@@ -4,6 +4,8 @@ import { fromBytes } from '../system/path-bytes.js';
 import type { ExemptProcess, Hit, HitKind, PathUse, PathUseOptions } from './types.js';
 import { acceptedName } from './well-known.js';
 
+const SANDBOX_INITS = /^(bwrap|firejail|nsjail|codex.*)$/;
+
 export interface Subject {
   target: string;
   /** The spelling of the target that ends in a cache's name, if one does. */
@@ -77,9 +79,12 @@ export function whyProcessesAreHidden(
   if (!host.procIsOurs) return 'proc_of_another_namespace';
   if (host.hidesProcesses) return 'hidepid';
   if (scope === 'namespace' || host.initialPidNamespace) return null;
-  // Nothing outside a container has a reason to be in the filesystem that was made for it.
-  if (host.containerMarker)
-    return !strict && places.every((place) => place.onRootFilesystem) ? null : 'container';
+  if (host.containerMarker) {
+    // Nothing outside a container has a reason to be in the filesystem that was made for it. A sandbox inside
+    // the container shares that filesystem with processes that it cannot see.
+    const isNested = host.procMounts > 1 || SANDBOX_INITS.test(host.pid1Name ?? '');
+    return !strict && !isNested && places.every((place) => place.onRootFilesystem) ? null : 'container';
+  }
   // WSL keeps each distribution in a PID namespace, whose first process is `init` or `init(NAME)`.
   const init = host.wsl ? /^(systemd$|init\b)/ : /^(systemd|init)$/;
   return init.test(host.pid1Name ?? '') ? null : 'pid1_not_host_init';

@@ -14,7 +14,7 @@ use rustix::fs::OFlags;
 use rustix::path::DecInt;
 
 impl Task<'_> {
-    pub fn check_cwd(&mut self, sight: &Sight, text: Read<Vec<u8>>) {
+    pub fn check_cwd(&mut self, sight: &Sight, text: &Read<Vec<u8>>) {
         let hits_before = self.reading.hits.len();
         self.check_link(sight, Kind::Cwd, text);
         // The path of a folder on a detached mount starts at that mount, so it proves nothing.
@@ -29,7 +29,7 @@ impl Task<'_> {
     }
 
     /// For the links that are named as their kind is.
-    pub fn check_link(&mut self, sight: &Sight, kind: Kind, text: Read<Vec<u8>>) {
+    pub fn check_link(&mut self, sight: &Sight, kind: Kind, text: &Read<Vec<u8>>) {
         let text = text.as_deref().map_err(|&failure| failure);
         let found = self.place(sight, kind, self.folder, kind.name().as_bytes(), text);
         let found = self.note(kind.name(), found);

@@ -100,7 +100,7 @@ impl Folder {
 
     /// The entries whose names are numbers. A folder can be listed once.
     pub fn numbers(&self) -> Read<Vec<u32>> {
-        let mut buffer = [MaybeUninit::uninit(); 8 * PAGE_BYTES];
+        let mut buffer = [MaybeUninit::uninit(); 4 * PAGE_BYTES];
         let mut entries = RawDir::new(self, &mut buffer);
         let mut numbers = Vec::new();
         while let Some(entry) = entries.next() {

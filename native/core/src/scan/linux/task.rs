@@ -46,8 +46,8 @@ impl Task<'_> {
         let sight = Sight { views, view, root: root_path, cwd: cwd.clone().ok() };
         self.note_mounts(&sight);
         if wanted.folders {
-            self.check_cwd(&sight, cwd);
-            self.check_link(&sight, Kind::Root, root);
+            self.check_cwd(&sight, &cwd);
+            self.check_link(&sight, Kind::Root, &root);
         }
         if wanted.descriptors {
             self.check_descriptors(&sight);
@@ -56,7 +56,7 @@ impl Task<'_> {
             // A helper thread of the kernel has no program.
             match self.folder.link("exe") {
                 Err(Failure::Gone) => {}
-                exe => self.check_link(&sight, Kind::Exe, exe),
+                exe => self.check_link(&sight, Kind::Exe, &exe),
             }
             self.check_mappings(&sight);
             self.check_command_line(&sight);
