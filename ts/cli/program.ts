@@ -20,6 +20,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   // Services.
 
   // Migration.
+  cutover: () => import('./commands/cutover.js'),
 };
 
 /** With the name of a command, loads only that one. */

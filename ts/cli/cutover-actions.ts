@@ -1,0 +1,137 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { CASTLE_CUTOVER_ENV } from '../cutover/contract.js';
+import { assertProjectFolder } from '../cutover/lock.js';
+import { migrateCastleCutover } from '../cutover/migrate.js';
+import { observeCastleCutover } from '../cutover/observe.js';
+import type { CutoverFailure } from '../cutover/outcome.js';
+import { planCastleCutover } from '../cutover/plan.js';
+import { rollBackCutover } from '../cutover/rollback.js';
+import { type CutoverReport, isStamped, summarizeReport } from '../cutover/stamp.js';
+import { readCutoverStatus } from '../cutover/status.js';
+import { parseDurationMs } from '../settings/units.js';
+import { EXIT, usageError } from '../system/errors.js';
+import { printable, suggestedCommand } from '../system/text.js';
+import { columns } from './columns.js';
+import { interruptSignal } from './interrupt.js';
+import { notice, print, printJson } from './output.js';
+
+const VERBS = { 'stop-supervisor': 'stop', 'quiesce-worker': 'quiesce', 'prune-worktree': 'prune' };
+
+export interface Flags {
+  json?: boolean;
+  active?: boolean;
+  retryFailed?: boolean;
+  unit?: string[];
+  grace?: string;
+}
+
+export async function plan(folder: string, flags: Flags): Promise<void> {
+  const root = path.resolve(folder);
+  const workerUnits = parseUnits(flags);
+  await assertProjectFolder(root);
+  const migrated = await isStamped(root);
+  const { actions, kept } = migrated
+    ? { actions: [], kept: [] }
+    : planCastleCutover(await observeCastleCutover(root, { workerUnits }));
+  if (flags.json) return printJson({ version: 1, migrated, actions, kept });
+  if (migrated) return print('This project is migrated, so a run would do nothing.');
+  const rows = [
+    ...actions.map(({ kind, subject, reason }) => [VERBS[kind], subject, reason]),
+    ...kept.map(({ subject, reason }) => ['keep', subject, reason]),
+  ];
+  print(
+    rows.length === 0
+      ? 'There is nothing to stop or prune. A run would only write the stamp.'
+      : columns(rows),
+  );
+  warnOfWrongFolder(root);
+}
+
+export async function run(folder: string, flags: Flags): Promise<void> {
+  const root = path.resolve(folder);
+  const deps = { workerUnits: parseUnits(flags), notice };
+  const graceMs = parseDurationMs(flags.grace ?? '', '--grace');
+  warnOfWrongFolder(root);
+  const options = {
+    cutoverActive: flags.active,
+    retryFailed: flags.retryFailed,
+    graceMs,
+    deps,
+    signal: interruptSignal(),
+  };
+  const result = await migrateCastleCutover(root, options);
+  if (result.failures.length > 0) process.exitCode = EXIT.failed;
+  else if (result.status === 'migrated' && result.reportPath === null) process.exitCode = EXIT.needsAttention;
+
+  if (flags.json) return printJson({ version: 1, ...result });
+  if (result.status === 'inactive')
+    return print(`Nothing was done. To migrate, give --active or set ${CASTLE_CUTOVER_ENV}=1.`);
+  if (result.status === 'already-migrated') print('This project is already migrated. Nothing was done.');
+  else if (result.report) printReport(result.report, result.failures);
+  suggestRetry(root, result.report);
+}
+
+export async function status(folder: string, { json }: Flags): Promise<void> {
+  const root = path.resolve(folder);
+  const found = await readCutoverStatus(root);
+  if (json) return printJson({ version: 1, ...found });
+  if (found.status === 'not-migrated') return print('This project is not migrated.');
+  if (found.status === 'unfinished')
+    return print(`A migration has begun. Finish it with: ${runCommand(root)}`);
+  if (!found.report)
+    return print(printable(`This project is migrated, but ${found.reportPath} cannot be read.`));
+  print(printable(`Migrated at ${found.report.at}.`));
+  print(summarizeReport(found.report));
+  printReport(found.report, found.failures);
+  suggestRetry(root, found.report);
+}
+
+export async function rollback(folder: string, { json }: Flags): Promise<void> {
+  const result = await rollBackCutover(path.resolve(folder));
+  if (json) return printJson({ version: 1, ...result });
+  if (result.status === 'not-migrated')
+    return print('This project is not migrated, so there is nothing to roll back.');
+  if (result.savedStamp) print(`The stamp is now ${printable(result.savedStamp)}.`);
+  const tickets = result.tickets.map((ticket) => `#${ticket}`).join(', ');
+  print(`Left for you to do:
+  1. Keep the daemon stopped (systemctl --user stop redskilled), and unset ${CASTLE_CUTOVER_ENV}.
+  2. Point redskilled-stable.self-update.json at the last version before the cutover, and install that bundle.
+  3. ${tickets ? `Queue these tickets again: ${tickets}.` : 'No ticket needs to be queued again.'}`);
+}
+
+function printReport({ moved, kept }: CutoverReport, failures: CutoverFailure[]): void {
+  const causeOf = (subject: string): string =>
+    failures.find((failure) => failure.subject === subject)?.cause ?? '';
+  const rows = [
+    ...(['stopped', 'quiesced', 'pruned', 'failed'] as const).flatMap((move) =>
+      moved[move].map((subject) => [move, subject, causeOf(subject)]),
+    ),
+    ...kept.map(({ subject, reason }) => ['kept', subject, reason]),
+  ];
+  if (rows.length > 0) print(columns(rows));
+}
+
+function suggestRetry(root: string, report: CutoverReport | null): void {
+  if (report?.moved.failed.length)
+    notice(`Try what failed again with: ${runCommand(root, '--retry-failed')}`);
+}
+
+function runCommand(root: string, ...flags: string[]): string {
+  return suggestedCommand('coppice', 'cutover', 'run', root, '--active', ...flags);
+}
+
+function warnOfWrongFolder(root: string): void {
+  if (existsSync(root) && !existsSync(path.join(root, '.red')))
+    notice(`${root} has no .red folder. Is it the project's root?`);
+}
+
+function parseUnits({ unit = [] }: Flags): Map<string, string> {
+  return new Map(
+    unit.map((pair) => {
+      const [, worker, name] = /^\s*([^=]*[^=\s])\s*=\s*(\S.*)$/.exec(pair) ?? [];
+      if (!worker || !name) throw usageError(`--unit wants WORKER=UNIT, but got "${pair}".`);
+      return [worker, name];
+    }),
+  );
+}

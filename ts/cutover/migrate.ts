@@ -1,0 +1,185 @@
+import { CoppiceError, errorMessage } from '../system/errors.js';
+import { Attempt, type Step } from './attempt.js';
+import { resolveCutoverActive } from './contract.js';
+import type { CutoverDeps } from './deps.js';
+import type { Fleet } from './fleet.js';
+import { withCutoverLock } from './lock.js';
+import { observeWorktrees } from './observe.js';
+import { type CutoverFailure, failuresOf, movesOf } from './outcome.js';
+import { type CutoverPlan, type CutoverWorktree, planCastleCutover, workerSubject } from './plan.js';
+import { pruneRegistration } from './prune.js';
+import { hasUnit, retireFleet, type Run } from './retire.js';
+import {
+  buildCastleCutoverReport,
+  castleCutoverReportPath,
+  type CutoverReport,
+  isStamped,
+  readStamp,
+  summarizeReport,
+  writeStamp,
+} from './stamp.js';
+
+const DEFAULT_GRACE_MS = 10_000;
+
+export interface CutoverOptions {
+  cutoverActive?: boolean | undefined;
+  env?: NodeJS.ProcessEnv | undefined;
+  deps?: CutoverDeps | undefined;
+  /** After a migration with failures, tries exactly those again. */
+  retryFailed?: boolean | undefined;
+  /** Between SIGTERM and SIGKILL. */
+  graceMs?: number | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface CutoverResult {
+  status: 'inactive' | 'already-migrated' | 'migrated';
+  /** Empty unless this call migrated. */
+  plan: CutoverPlan;
+  report: CutoverReport | null;
+  /** Null when there is no stamp: the gate was shut, or it could not be written. */
+  reportPath: string | null;
+  /** Of this call. */
+  failures: CutoverFailure[];
+}
+
+export async function migrateCastleCutover(
+  root: string,
+  options: CutoverOptions = {},
+): Promise<CutoverResult> {
+  const {
+    cutoverActive,
+    env = process.env,
+    deps = {},
+    retryFailed,
+    graceMs = DEFAULT_GRACE_MS,
+    signal,
+  } = options;
+  if (!resolveCutoverActive(env, cutoverActive)) return untouched('inactive', null, null);
+
+  const alreadyMigrated = async (): Promise<CutoverResult | null> => {
+    if (!(await isStamped(root))) return null;
+    const report = await readStamp(root);
+    return retryFailed && report?.moved.failed.length
+      ? null
+      : untouched('already-migrated', report, castleCutoverReportPath(root));
+  };
+  const migrateOnce = async (): Promise<CutoverResult> =>
+    (await alreadyMigrated()) ??
+    migrate({
+      root,
+      deps,
+      graceMs,
+      signal,
+      attempt: await Attempt.read(root),
+      isRetry: await isStamped(root),
+    });
+  return (await alreadyMigrated()) ?? withCutoverLock(root, migrateOnce, signal);
+}
+
+async function migrate(run: Run): Promise<CutoverResult> {
+  const { root, attempt, deps, isRetry } = run;
+  const earlier = isRetry ? await readStamp(root) : null;
+  if (earlier && attempt.steps.size === 0) {
+    throw new CoppiceError(
+      'cutover_no_journal',
+      'No journal says which processes the failures in this stamp were.',
+      {
+        hint: 'End them by hand, or run `coppice cutover rollback` and migrate again.',
+      },
+    );
+  }
+  // Someone has deleted the stamp, which is how a rollback by hand asks for a new migration.
+  if (!isRetry && attempt.wasStamped) await attempt.mark('started_over');
+
+  const fleet = await retireFleet(run);
+  const worktrees = await pruneWorktrees(run);
+  const steps = [
+    ...attempt.stepsOf('stop-supervisor'),
+    ...attempt.stepsOf('quiesce-worker').filter((step) => step.isDone || !hasUnit(step, fleet)),
+    ...attempt.stepsOf('prune-worktree').filter((step) => step.isDone || !isKept(step, worktrees)),
+  ];
+  const plan = {
+    actions: steps.map(({ action }) => action),
+    kept: earlier?.kept ?? whatStays(steps, fleet, worktrees),
+  };
+  const report = buildCastleCutoverReport(
+    plan,
+    movesOf(steps),
+    earlier?.at ?? new Date(deps.now?.() ?? Date.now()).toISOString(),
+  );
+  deps.notice?.(summarizeReport(report));
+  return {
+    status: 'migrated',
+    plan,
+    report,
+    reportPath: await stamp(run, report),
+    failures: failuresOf(steps),
+  };
+}
+
+async function pruneWorktrees({ root, attempt, deps, isRetry, signal }: Run): Promise<CutoverWorktree[]> {
+  const worktrees = await observeWorktrees(root, deps);
+  const { actions } = planCastleCutover({
+    supervisor: null,
+    workers: [],
+    worktrees: isRetry ? [] : worktrees,
+  });
+  await attempt.intend(actions.map((action) => ({ action, processes: [] })));
+  const steps = attempt.stepsOf('prune-worktree').filter((step) => !step.isDone && !isKept(step, worktrees));
+  let byCaller: Promise<boolean | void> | undefined;
+  for (const { action } of steps) {
+    signal?.throwIfAborted();
+    let failure: string | null = null;
+    try {
+      if (!deps.pruneWorktrees) await pruneRegistration(root, action.subject);
+      else {
+        byCaller ??= (async () =>
+          deps.pruneWorktrees?.(
+            root,
+            steps.map((step) => step.action.subject),
+          ))();
+        if ((await byCaller) === false) failure = 'the host refused to prune it';
+      }
+    } catch (error) {
+      failure = errorMessage(error);
+    }
+    await attempt.settle(action, failure);
+  }
+  return worktrees;
+}
+
+// A folder may have come back, or been locked, since an earlier run meant to prune it.
+function isKept({ action }: Step, worktrees: CutoverWorktree[]): boolean {
+  return worktrees.some(
+    ({ path, present, keptBecause }) => path === action.subject && (present || keptBecause),
+  );
+}
+
+function whatStays(steps: Step[], fleet: Fleet, worktrees: CutoverWorktree[]): CutoverPlan['kept'] {
+  const subjects = new Set(steps.map(({ action }) => action.subject));
+  const workers = fleet.workers.map((worker) => ({ ...worker, live: subjects.has(workerSubject(worker)) }));
+  return planCastleCutover({ supervisor: null, workers, worktrees }).kept;
+}
+
+async function stamp({ root, attempt, deps, isRetry }: Run, report: CutoverReport): Promise<string | null> {
+  const file = castleCutoverReportPath(root);
+  try {
+    await writeStamp(root, report, { replace: isRetry });
+  } catch (error) {
+    deps.notice?.(
+      `castle cutover: cannot write ${file}, so the migration is left to the next run: ${errorMessage(error)}`,
+    );
+    return null;
+  }
+  await attempt.mark('stamped');
+  return file;
+}
+
+function untouched(
+  status: CutoverResult['status'],
+  report: CutoverReport | null,
+  reportPath: string | null,
+): CutoverResult {
+  return { status, plan: { actions: [], kept: [] }, report, reportPath, failures: [] };
+}

@@ -1,0 +1,31 @@
+import { Attempt } from './attempt.js';
+import { assertProjectFolder } from './lock.js';
+import { type CutoverFailure, failuresOf } from './outcome.js';
+import { castleCutoverReportPath, type CutoverReport, isStamped, readStamp } from './stamp.js';
+
+export interface CutoverStatus {
+  /** `unfinished`: a run has begun, and has not stamped. */
+  status: 'not-migrated' | 'unfinished' | 'migrated';
+  report: CutoverReport | null;
+  reportPath: string | null;
+  failures: CutoverFailure[];
+}
+
+/** Changes nothing. */
+export async function readCutoverStatus(root: string): Promise<CutoverStatus> {
+  await assertProjectFolder(root);
+  const attempt = await Attempt.read(root);
+  const failures = failuresOf([...attempt.steps.values()]);
+  if (await isStamped(root)) {
+    const report = await readStamp(root);
+    const standing = failures.filter(({ subject }) => report?.moved.failed.includes(subject));
+    return { status: 'migrated', report, reportPath: castleCutoverReportPath(root), failures: standing };
+  }
+  const isUnfinished = attempt.steps.size > 0 && !attempt.wasStamped;
+  return {
+    status: isUnfinished ? 'unfinished' : 'not-migrated',
+    report: null,
+    reportPath: null,
+    failures: isUnfinished ? failures : [],
+  };
+}
