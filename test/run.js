@@ -22,7 +22,9 @@ if (totals.failed > 0 || (process.env.CI && totals.skipped > 0)) process.exitCod
 
 async function runFile(file) {
   const startedMs = Date.now();
-  const ava = [process.execPath, path.join(root, 'node_modules/ava/entrypoints/cli.mjs'), '--no-color', file];
+  // Paths are relative, so that they mean the same to the Windows Node that `test/wine/run` names.
+  const node = process.env.TEST_NODE ?? process.execPath;
+  const ava = [node, 'node_modules/ava/entrypoints/cli.mjs', '--no-color', path.relative(root, file)];
   const { exitCode, output } = await runSandboxed(ava, { asRoot: file.endsWith('.root.test.js') });
   const count = (outcome) => Number(new RegExp(`^ +(\\d+) tests? ${outcome}$`, 'm').exec(output)?.[1] ?? 0);
   const [passed, skipped] = [count('passed'), count('skipped')];
