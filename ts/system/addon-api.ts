@@ -8,6 +8,16 @@ export declare class Control {
   get bytes(): number
 }
 
+/** A child in a session or job object of its own, which runs only once it is released. */
+export declare class HeldChild {
+  constructor(launch: ChildLaunch)
+  /** Zero once it is closed. */
+  get pid(): number
+  release(): void
+  /** Lets go of the child, and gives how it ended if it has. */
+  close(): string | null
+}
+
 export declare class KernelLock {
   release(): void
 }
@@ -32,10 +42,26 @@ export declare class TreeUsage {}
 
 export declare function bootId(): string
 
+export interface ChildLaunch {
+  program: string
+  args: Array<string>
+  cwd: string
+  /** Added to our own variables. */
+  env: Record<string, string>
+  /** An existing file, which both output streams are appended to. */
+  log: string
+}
+
 /** Null only when the process is proved gone. */
 export declare function describeProcess(pid: number): ProcessFacts | null
 
+/** Windows's polite request to a held child. False if it was not made. */
+export declare function interruptChild(pid: number, startTicks: string): boolean
+
 export declare function listProcesses(): Promise<Array<ProcessFacts>>
+
+/** For each socket that listens on a TCP port, the processes that we can see holding it. */
+export declare function portHolders(port: number): Promise<Array<Array<number>>>
 
 export interface ProcessFacts {
   pid: number

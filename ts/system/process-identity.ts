@@ -53,7 +53,10 @@ export async function listProcesses(): Promise<ProcessInfo[]> {
   return (await addon().listProcesses()).map(toInfo);
 }
 
-/** Signals exactly this process. False if it is gone, whoever has its pid now. Throws if we may not. */
+/**
+ * Signals exactly this process, and gives whether anything was sent. Nothing is if it is gone, whoever has its
+ * pid now, nor on Windows for any signal but `kill`. Throws if we may not.
+ */
 export function signalProcess(identity: ProcessIdentity, signal: `${ProcessSignal}`): boolean {
   if (identity.bootId !== currentBootId() || !isPid(identity.pid)) return false;
   return addon().signalProcess(identity.pid, identity.startTicks, signal as ProcessSignal);

@@ -15,7 +15,7 @@ export function followTree(
   roots: readonly ProcessIdentity[],
   { include, spare }: TreeOptions = {},
 ): () => Promise<ProcessInfo[]> {
-  let known = new Map(roots.map((root) => [root.pid, root]));
+  let lastSeen = new Map<number, ProcessInfo>();
   // Sessions and groups that a member founded. The kernel keeps such an id from reuse while anyone has it.
   const founded = new Map<number, ProcessIdentity>();
 
@@ -30,10 +30,10 @@ export function followTree(
 
     const members = new Map<number, ProcessInfo>();
     const belongs = (candidate: ProcessInfo): boolean => {
-      const earlier = known.get(candidate.pid);
-      if (earlier && isSameProcess(earlier, candidate)) return true;
+      const earlier = lastSeen.get(candidate.pid);
+      if ([...roots, earlier].some((known) => known && isSameProcess(known, candidate))) return true;
       // Windows goes on naming a dead parent's pid, which a younger process may have by now.
-      const parent = members.get(candidate.parentPid);
+      const parent = (byPid.has(candidate.parentPid) ? members : lastSeen).get(candidate.parentPid);
       if (parent && BigInt(parent.startTicks) <= BigInt(candidate.startTicks)) return true;
       if (!isOrphan(candidate, byPid.get(candidate.parentPid))) return false;
       return founded.has(candidate.session ?? -1) || founded.has(candidate.processGroup ?? -1);
@@ -48,7 +48,7 @@ export function followTree(
         if (each.processGroup === each.pid) founded.set(each.pid, each);
       }
     }
-    known = members;
+    lastSeen = members;
     return [...members.values()];
   };
 }

@@ -5,6 +5,7 @@ pub mod control;
 pub mod job;
 pub mod lock;
 pub mod process;
+pub mod process_child;
 pub mod scan;
 #[cfg(unix)]
 pub mod tree;

@@ -58,3 +58,9 @@ pub fn signal_process(pid: u32, start_ticks: String, signal: ProcessSignal) -> n
     };
     start_ticks.parse().map_or(Ok(false), |ticks| process::signal(pid, ticks, signal).map_err(to_js))
 }
+
+/// For each socket that listens on a TCP port, the processes that we can see holding it.
+#[napi(ts_return_type = "Promise<Array<Array<number>>>")]
+pub fn port_holders(port: u16) -> AsyncTask<Job<process::listeners::Holders>> {
+    spawn(move || process::listeners::holders(port))
+}

@@ -34,13 +34,7 @@ pub fn signal(pid: u32, start_ticks: u64, signal: Signal) -> Result<bool> {
     let Some((pidfd, _)) = pin(pid)?.filter(|(_, process)| process.start_ticks == start_ticks) else {
         return Ok(false);
     };
-    let number = match signal {
-        Signal::Terminate => sys::Signal::TERM,
-        Signal::Kill => sys::Signal::KILL,
-        Signal::Freeze => sys::Signal::STOP,
-        Signal::Thaw => sys::Signal::CONT,
-    };
-    match sys::pidfd_send_signal(&pidfd, number) {
+    match sys::pidfd_send_signal(&pidfd, signal.into()) {
         Ok(()) => Ok(true),
         Err(Errno::SRCH) => Ok(false),
         Err(Errno::NOSYS) => Err(Error::Unsupported("signalling through a pidfd needs Linux 5.1".into())),

@@ -1,6 +1,10 @@
 //! Identifies processes, and signals exactly the one that was identified.
 
+pub mod child;
+pub mod listeners;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 
 use crate::{Error, Result};
@@ -23,12 +27,25 @@ pub struct Process {
     pub name: Vec<u8>,
 }
 
+/// Windows has only `Kill`, and sends nothing for the others.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Signal {
     Terminate,
     Kill,
     Freeze,
     Thaw,
+}
+
+#[cfg(unix)]
+impl From<Signal> for rustix::process::Signal {
+    fn from(signal: Signal) -> Self {
+        match signal {
+            Signal::Terminate => Self::TERM,
+            Signal::Kill => Self::KILL,
+            Signal::Freeze => Self::STOP,
+            Signal::Thaw => Self::CONT,
+        }
+    }
 }
 
 /// Every process that we are allowed to look at.

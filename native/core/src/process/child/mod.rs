@@ -1,0 +1,57 @@
+//! Starts a program in two steps, so that its identity can be recorded before it runs.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+use super::failure;
+use crate::{Error, Result};
+use std::fs::OpenOptions;
+use std::path::PathBuf;
+use std::process::Child;
+
+pub use platform::interrupt;
+
+#[derive(Debug)]
+pub struct Launch {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub cwd: PathBuf,
+    /// Added to our own variables.
+    pub env: Vec<(String, String)>,
+    /// An existing file, which both output streams are appended to.
+    pub log: PathBuf,
+}
+
+/// A child in a session or job object of its own. If we die before `release`, the program never runs.
+/// If we die afterwards, it runs on.
+#[derive(Debug)]
+pub struct HeldChild {
+    child: Child,
+    hold: platform::Hold,
+}
+
+impl HeldChild {
+    pub fn spawn(launch: &Launch) -> Result<Self> {
+        let open_log =
+            || OpenOptions::new().append(true).open(&launch.log).map_err(Error::io("open", &launch.log));
+        let mut command = platform::command(&launch.program);
+        command.args(&launch.args).current_dir(&launch.cwd).envs(launch.env.iter().cloned());
+        command.stdout(open_log()?).stderr(open_log()?);
+        let (child, hold) = platform::spawn(command).map_err(Error::io("start", &launch.program))?;
+        Ok(Self { child, hold })
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn release(&mut self) -> Result<()> {
+        self.hold.release(&self.child).map_err(failure("release", self.pid()))
+    }
+
+    /// How it ended, in words, once it has. This also reaps it.
+    pub fn ending(&mut self) -> Result<Option<String>> {
+        Ok(self.child.try_wait().map_err(failure("wait for", self.pid()))?.map(|status| status.to_string()))
+    }
+}

@@ -1,0 +1,46 @@
+#![expect(unsafe_code, reason = "Windows API calls")]
+
+use super::Holders;
+use crate::process::platform::byte_count;
+use crate::{Error, Result};
+use std::io;
+use std::mem::offset_of;
+use windows_sys::Win32::Foundation::{ERROR_INSUFFICIENT_BUFFER, NO_ERROR};
+use windows_sys::Win32::NetworkManagement::IpHelper::{
+    GetExtendedTcpTable, MIB_TCP6ROW_OWNER_PID as Row6, MIB_TCPROW_OWNER_PID as Row4,
+    TCP_TABLE_OWNER_PID_LISTENER,
+};
+use windows_sys::Win32::Networking::WinSock::{AF_INET, AF_INET6};
+
+pub fn holders(port: u16) -> Result<Holders> {
+    let layouts = [
+        (AF_INET, [size_of::<Row4>(), offset_of!(Row4, dwLocalPort), offset_of!(Row4, dwOwningPid)]),
+        (AF_INET6, [size_of::<Row6>(), offset_of!(Row6, dwLocalPort), offset_of!(Row6, dwOwningPid)]),
+    ];
+    let mut holders = Vec::new();
+    for (family, layout) in layouts {
+        let [row_words, port_index, pid_index] = layout.map(|bytes| bytes / size_of::<u32>());
+        let table = listeners(family).map_err(Error::io("list", "TCP listeners".as_ref()))?;
+        let rows = table[1..].chunks_exact(row_words).take(table[0] as usize);
+        let on_port = rows.filter(|row| row[port_index] & 0xffff == u32::from(port.to_be()));
+        holders.extend(on_port.map(|row| vec![row[pid_index]]));
+    }
+    Ok(holders)
+}
+
+/// The number of rows, and then the rows.
+fn listeners(family: u16) -> io::Result<Vec<u32>> {
+    let mut table = vec![0_u32; 4096];
+    loop {
+        let mut size = byte_count(table.as_slice());
+        let buffer = table.as_mut_ptr().cast();
+        // SAFETY: the buffer has the stated size.
+        match unsafe {
+            GetExtendedTcpTable(buffer, &raw mut size, 0, family.into(), TCP_TABLE_OWNER_PID_LISTENER, 0)
+        } {
+            NO_ERROR => return Ok(table),
+            ERROR_INSUFFICIENT_BUFFER => table.resize(table.len() * 2, 0),
+            code => return Err(io::Error::from_raw_os_error(code.cast_signed())),
+        }
+    }
+}
