@@ -1,4 +1,5 @@
 import { link, mkdir, open, rename, unlink } from 'node:fs/promises';
+import { toBytes } from '../system/path-bytes.js';
 
 /** The part of `FileHandle` that durable writes use. */
 export interface OpenFile {
@@ -19,7 +20,13 @@ export interface FileLayer {
 }
 
 /** Every durable write goes through this object, so a test can make any one call fail or crash. */
-export const files: FileLayer = { open, mkdir, rename, link, unlink };
+export const files: FileLayer = {
+  open: (file, flags, mode) => open(toBytes(file), flags, mode),
+  mkdir,
+  rename,
+  link,
+  unlink,
+};
 
 export async function withFile<T>(
   file: string,

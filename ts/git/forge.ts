@@ -39,11 +39,12 @@ export async function ghApi<T>(
   });
   signal?.throwIfAborted();
   if (result.failure === 'not_found') throw new CoppiceError('gh_missing', 'gh is not on PATH');
+  if (result.failure === 'timed_out') throw new CoppiceError('gh_timed_out', 'gh api timed out');
   if (result.exitCode !== 0) {
     const said = result.stderr.toString();
     const code = /rate limit|HTTP 429/i.test(said)
       ? 'gh_rate_limited'
-      : /HTTP 404/.test(said)
+      : /HTTP (404|422)/.test(said)
         ? 'gh_not_found'
         : 'gh_failed';
     throw new CoppiceError(code, `gh api failed: ${describeRun(result)}`);

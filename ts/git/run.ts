@@ -24,6 +24,8 @@ const FIXED_SETTINGS = [
   `core.hooksPath=${os.devNull}`,
   'core.fsmonitor=',
   'core.untrackedCache=false',
+  // We often run inside the repository's own folder, which `explicit` would refuse.
+  'safe.bareRepository=all',
   'gc.auto=0',
   'maintenance.auto=false',
 ];
@@ -51,10 +53,7 @@ export async function git(
   const result = await run(
     'git',
     ['-C', folder, ...settings.flatMap((setting) => ['-c', setting]), ...args],
-    {
-      ...options,
-      env: { ...scrubbedEnvironment(), ...options.env },
-    },
+    { ...options, env: { ...scrubbedEnvironment(), ...options.env } },
   );
   options.signal?.throwIfAborted();
   if (result.exitCode === 0 || (result.exitCode !== null && options.accept?.includes(result.exitCode))) {

@@ -1,5 +1,6 @@
-import { realpath } from 'node:fs/promises';
+import { lstat, realpath } from 'node:fs/promises';
 import path from 'node:path';
+import { unlessMissing } from './errors.js';
 import { fromBytes, toBytes } from './path-bytes.js';
 
 /** Whether `inner` is `outer` or lies below it, by whole components. Both must be normalised. */
@@ -18,4 +19,15 @@ export async function realPathSoFar(target: string): Promise<string> {
   return realPath(absolute).catch(async () =>
     parent === absolute ? absolute : path.join(await realPathSoFar(parent), path.basename(absolute)),
   );
+}
+
+/** `DEVICE:INODE` of the entry itself, or null if there is none. Throws if that cannot be told. */
+export async function identityOf(target: string): Promise<string | null> {
+  const stats = await unlessMissing(lstat(toBytes(target), { bigint: true }));
+  return stats && `${stats.dev}:${stats.ino}`;
+}
+
+/** A dangling link exists. Throws if that cannot be told. */
+export async function exists(target: string): Promise<boolean> {
+  return (await identityOf(target)) !== null;
 }

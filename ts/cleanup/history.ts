@@ -1,0 +1,111 @@
+import { CoppiceError } from "../system/errors.js";
+import { realPathSoFar } from "../system/paths.js";
+import { isUnsettled, type LoggedAttempt } from "./log/attempts.js";
+import { CleanupLog } from "./log/cleanup-log.js";
+import { discardSaved, savedSizes } from "./saved/parcels.js";
+import { type ByteCounts, REPORT_VERSION } from "./types.js";
+
+export interface HistoryEntry {
+  id: string;
+  at: string;
+  repository: string;
+  worktree: string;
+  /** `pending` needs `recover`, and `left` was closed without it. */
+  state: "removed" | "undone" | "forgotten" | "pending" | "left";
+  /** What is gone: the worktree, some of its caches, or both. */
+  removed: { path: string; kind: "worktree" | "cache"; bytes: ByteCounts }[];
+  branch: string | null;
+  commit: string | null;
+  saved: { folder: string; bytes: number } | null;
+}
+
+export interface History {
+  version: typeof REPORT_VERSION;
+  /** Newest first. */
+  entries: HistoryEntry[];
+  savedBytes: number;
+}
+
+export async function history(): Promise<History> {
+  const attempts = (await new CleanupLog().read())
+    .all()
+    .filter(changedSomething);
+  const sizes = await savedSizes();
+  const entries = attempts
+    .toReversed()
+    .map((attempt) => toEntry(attempt, sizes.get(attempt.intent.id) ?? null));
+  return {
+    version: REPORT_VERSION,
+    entries,
+    savedBytes: entries.reduce(
+      (sum, { saved }) => sum + (saved?.bytes ?? 0),
+      0,
+    ),
+  };
+}
+
+/** Deletes for good the saved files and rescue refs of one id, or of every removal of one path. Gives the ids. */
+export async function forget(idOrPath: string): Promise<string[]> {
+  const log = new CleanupLog();
+  const folder = await realPathSoFar(idOrPath);
+  const attempts = (await log.read())
+    .all()
+    .filter(
+      (attempt) =>
+        changedSomething(attempt) &&
+        (attempt.intent.id === idOrPath || attempt.intent.container === folder),
+    );
+  if (attempts.length === 0) {
+    throw new CoppiceError(
+      "nothing_to_forget",
+      `No removal has the id or the worktree ${idOrPath}.`,
+      { hint: "See `coppice history`." },
+    );
+  }
+  if (attempts.some(isUnsettled)) {
+    throw new CoppiceError(
+      "recovery_pending",
+      `A removal in ${idOrPath} is half done.`,
+      { hint: "Run `coppice recover` first." },
+    );
+  }
+  for (const { intent } of attempts) {
+    await log.append({ type: "forgotten", id: intent.id, atMs: Date.now() });
+    await discardSaved(intent, () => true);
+  }
+  return attempts.map(({ intent }) => intent.id);
+}
+
+function changedSomething({ outcome }: LoggedAttempt): boolean {
+  return outcome?.result !== "refused" || outcome.removed.length > 0;
+}
+
+function toEntry(
+  attempt: LoggedAttempt,
+  saved: HistoryEntry["saved"],
+): HistoryEntry {
+  const { intent, outcome, steps } = attempt;
+  const gone = new Set(outcome?.removed);
+  const parts = [
+    ...(intent.worktree
+      ? [{ ...intent.worktree, kind: "worktree" } as const]
+      : []),
+    ...intent.trees.map((tree) => ({ ...tree, kind: "cache" }) as const),
+  ];
+  const lastWord = (["forgotten", "undone", "left"] as const).find((step) =>
+    steps.includes(step),
+  );
+  return {
+    id: intent.id,
+    at: new Date(intent.atMs).toISOString(),
+    repository: intent.repository.path,
+    worktree: intent.container,
+    state: lastWord ?? (isUnsettled(attempt) ? "pending" : "removed"),
+    removed: parts
+      .filter(({ path }) => gone.has(path))
+      .map(({ path, kind, bytes }) => ({ path, kind, bytes })),
+    branch: intent.worktree?.branch ?? null,
+    commit: intent.worktree?.head ?? null,
+    saved,
+  };
+}

@@ -1,0 +1,87 @@
+import { randomBytes } from "node:crypto";
+import path from "node:path";
+import { files } from "../../durable/file-layer.js";
+import { Journal } from "../../durable/journal.js";
+import { publish } from "../../durable/publish.js";
+import { stateFolder } from "../../settings/folders.js";
+import { isDiskFull, unlessMissing } from "../../system/errors.js";
+import { exists } from "../../system/paths.js";
+import { moveParcelsHome } from "../saved/parcels.js";
+import { Attempts } from "./attempts.js";
+import { LogRecord } from "./records.js";
+import { spillFolders, writeSomewhere } from "./spill.js";
+
+const RESERVE_BYTES = 1024 ** 2;
+
+/** The personal policy's journal, which takes records even when its disk is full. */
+export class CleanupLog {
+  readonly #home = journalIn(stateFolder());
+  readonly #reserve = path.join(stateFolder(), "cleanup.reserve");
+  readonly #attempts = new Attempts();
+  #homeRecordsSeen = 0;
+
+  /** Changes nothing. */
+  async read(): Promise<Attempts> {
+    // In this order, a record that is being moved home is seen at least once.
+    const spilled = await Promise.all(
+      (await spillFolders()).map((folder) => journalIn(folder).read()),
+    );
+    const home = await this.#home.read();
+    this.#attempts.add([
+      ...home.slice(this.#homeRecordsSeen),
+      ...spilled.flat(),
+    ]);
+    this.#homeRecordsSeen = home.length;
+    return this.#attempts;
+  }
+
+  append(record: LogRecord): Promise<void> {
+    return writeSomewhere((folder) =>
+      folder === stateFolder()
+        ? this.#appendAtHome(record)
+        : journalIn(folder).append(record),
+    );
+  }
+
+  /** Brings home what was spilled and renews the reserve, as far as there is room. */
+  async settle(): Promise<void> {
+    try {
+      for (const folder of await spillFolders()) await this.#moveHome(folder);
+      // Random, so that a filesystem which compresses must really set the room aside.
+      if (!(await exists(this.#reserve)))
+        await publish(this.#reserve, randomBytes(RESERVE_BYTES));
+    } catch (error) {
+      if (!isDiskFull(error)) throw error;
+    }
+  }
+
+  async #appendAtHome(record: LogRecord): Promise<void> {
+    try {
+      await this.#home.append(record);
+    } catch (error) {
+      if (!isDiskFull(error)) throw error;
+      await unlessMissing(files.unlink(this.#reserve));
+      await this.#home.append(record);
+    }
+  }
+
+  async #moveHome(folder: string): Promise<void> {
+    const spill = journalIn(folder);
+    if (
+      !(await exists(spill.file)) &&
+      !(await exists(path.join(folder, "saved")))
+    )
+      return;
+    await spill.transact(async (records) => {
+      await this.#home.append(...records);
+      await unlessMissing(files.unlink(spill.file));
+      const attempts = await this.read();
+      await moveParcelsHome(folder, (id) => Boolean(attempts.get(id)?.outcome));
+      return [];
+    });
+  }
+}
+
+function journalIn(folder: string): Journal<LogRecord> {
+  return new Journal(path.join(folder, "cleanup.jsonl"), LogRecord);
+}

@@ -1,0 +1,139 @@
+// The ways to show that a worktree's HEAD lives on elsewhere. Each gives its evidence, or null.
+import type { Pass } from "../engine/pass.js";
+import type { Checkout } from "../engine/target.js";
+import { hasCommit, isAncestor, liveBranches } from "../git/ancestry.js";
+import { type Branches, pushTarget } from "../git/branches.js";
+import type { GitHubRepository } from "../git/forge.js";
+import { findAbsorbingCommit } from "../git/squash.js";
+import type { Context } from "./context.js";
+import { pullRequestsOf } from "./evidence.js";
+import { type FoundPullRequest, onGitHub } from "./forge.js";
+
+interface Question {
+  context: Context;
+  pass: Pass;
+  checkout: Checkout;
+  branches: Branches;
+  commit: string;
+  branch: string | null;
+}
+
+type Proof = { code: string; detail: string } | null;
+
+/** The offline ones first. */
+export const PROOFS = [
+  byAncestry,
+  bySquashOrRebase,
+  byRemoteBranch,
+  byPullRequest,
+];
+
+export function shortId(commit: string): string {
+  return commit.slice(0, 10);
+}
+
+async function byAncestry({
+  pass,
+  checkout,
+  branches,
+  commit,
+}: Question): Promise<Proof> {
+  for (const tip of branches.defaultTips) {
+    if (
+      await isAncestor(
+        checkout.repository.commonFolder,
+        commit,
+        tip.commit,
+        pass.abortable,
+      )
+    ) {
+      return { code: "merged", detail: `merged into ${tip.name}` };
+    }
+  }
+  return null;
+}
+
+async function bySquashOrRebase({
+  pass,
+  checkout,
+  branches,
+  commit,
+}: Question): Promise<Proof> {
+  for (const tip of new Map(
+    branches.defaultTips.toReversed().map((each) => [each.commit, each]),
+  ).values()) {
+    const absorbing = await findAbsorbingCommit(
+      checkout.repository.commonFolder,
+      commit,
+      tip.commit,
+      pass.abortable,
+    );
+    if (absorbing)
+      return {
+        code: "squashed",
+        detail: `its changes are all in ${tip.name} at ${shortId(absorbing)}`,
+      };
+  }
+  return null;
+}
+
+async function byRemoteBranch(question: Question): Promise<Proof> {
+  const { context, pass, checkout, branches, branch } = question;
+  const target = branch === null ? null : pushTarget(branches, branch);
+  if (!target) return null;
+  const { remote, names } = target;
+  // Where a push would have left a tracking ref and there is none, the network need not be asked.
+  const tracksAll = branches.config
+    .get(`remote.${remote}.fetch`)
+    ?.endsWith(`:refs/remotes/${remote}/*`);
+  if (
+    tracksAll &&
+    !names.some((name) => branches.refs.has(`refs/remotes/${remote}/${name}`))
+  )
+    return null;
+
+  const folder = checkout.repository.path;
+  const live = await (context.sharedPass ?? pass).once(
+    `live ${remote}`,
+    folder,
+    () => liveBranches(folder, remote, pass.abortable),
+  );
+  for (const name of names) {
+    const tip = live.get(name);
+    if (tip && (await contains(question, tip, onGitHub(branches, remote)))) {
+      return { code: "pushed", detail: `pushed to ${remote}/${name}` };
+    }
+  }
+  return null;
+}
+
+async function byPullRequest(question: Question): Promise<Proof> {
+  const { context, pass, checkout, branches, branch, commit } = question;
+  const among = async (pullRequests: FoundPullRequest[]): Promise<Proof> => {
+    for (const { isMerged, head, base, number } of pullRequests) {
+      if (isMerged && (await contains(question, head, base))) {
+        return {
+          code: "pull_request_merged",
+          detail: `merged in ${base.owner}/${base.name}#${number}`,
+        };
+      }
+    }
+    return null;
+  };
+  const own =
+    branch === null
+      ? null
+      : await among(await pullRequestsOf(context, pass, checkout, branch));
+  return own ?? among(await context.forge.withCommit(branches, commit));
+}
+
+async function contains(
+  { context, pass, checkout, commit }: Question,
+  tip: string,
+  forge: GitHubRepository | null,
+): Promise<boolean> {
+  const folder = checkout.repository.commonFolder;
+  if (tip === commit || (await hasCommit(folder, tip, pass.abortable)))
+    return isAncestor(folder, commit, tip, pass.abortable);
+  return forge !== null && context.forge.isAncestor(forge, commit, tip);
+}

@@ -1,0 +1,17 @@
+import { withLock } from "../durable/lock.js";
+import type { Repository } from "../git/worktrees.js";
+import { HOUR_MS } from "../settings/units.js";
+import type { Context } from "./context.js";
+
+/** Held from before an intent until after its outcome, so whoever gets it knows that an open attempt is dead. */
+export function withRepositoryLock<T>(
+  { signal, progress }: Context,
+  repository: Repository,
+  work: () => Promise<T>,
+): Promise<T> {
+  return withLock(repository.commonFolder, work, {
+    waitMs: HOUR_MS,
+    signal,
+    onWait: () => progress("waiting", repository.path),
+  });
+}

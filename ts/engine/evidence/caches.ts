@@ -1,0 +1,68 @@
+import path from 'node:path';
+import { exists } from '../../system/paths.js';
+import type { Tree } from '../../system/tree.js';
+import { CACHE_TABLE, type CacheRule } from '../cache-table.js';
+import { evidence } from '../pass.js';
+import { type CacheTarget, type Checkout, worktreeTarget } from '../target.js';
+import { treeOf } from './tree.js';
+
+export interface Cache {
+  target: CacheTarget;
+  relativePath: string;
+  rule: CacheRule;
+}
+
+/** The outermost folders that the table proves can be rebuilt. Whether each may go is for the gates. */
+export const cachesIn = evidence('caches', async (pass, checkout: Checkout): Promise<Cache[]> => {
+  const tree = await treeOf(pass, worktreeTarget(checkout));
+  const rules = [...CACHE_TABLE, ...(pass.options.extraCaches ?? [])];
+  const names = rules.map(({ name }) => name);
+  const caches: Cache[] = [];
+  const unsearched = [''];
+  for (const under of unsearched) {
+    for (const relativePath of await tree.findFolders(under, names)) {
+      const rule = await provingRule(rules, tree, relativePath);
+      const target = {
+        kind: 'tree',
+        path: path.join(checkout.path, relativePath),
+        root: checkout.path,
+        checkout,
+      } as const;
+      if (rule) caches.push({ target, relativePath, rule });
+      else if (!(await exists(path.join(target.path, '.git')))) unsearched.push(relativePath);
+    }
+  }
+  return caches;
+});
+
+/** The command to run beside the cache, or null where ordinary use makes it again. */
+export async function rebuildCommand({ target, rule }: Cache): Promise<string | null> {
+  for (let folder = target.path; folder !== target.root;) {
+    folder = path.dirname(folder);
+    for (const [lockFile, command] of Object.entries(rule.rebuildByLockFile ?? {})) {
+      if (await exists(path.join(folder, lockFile))) return command;
+    }
+  }
+  return rule.rebuild ?? null;
+}
+
+async function provingRule(
+  rules: readonly CacheRule[],
+  tree: Tree,
+  relativePath: string,
+): Promise<CacheRule | null> {
+  const folder = path.join(tree.root, relativePath);
+  for (const rule of rules.filter(({ name }) => name === path.basename(folder))) {
+    if (!(await hasAny(path.dirname(folder), rule.manifests)) || !(await hasAny(folder, rule.markers)))
+      continue;
+    const { onlyEnding } = rule;
+    if (!onlyEnding || (await tree.listFiles(relativePath)).every((file) => file.path.endsWith(onlyEnding)))
+      return rule;
+  }
+  return null;
+}
+
+async function hasAny(folder: string, names: readonly string[]): Promise<boolean> {
+  for (const name of names) if (await exists(path.join(folder, name)).catch(() => false)) return true;
+  return names.length === 0;
+}

@@ -1,0 +1,28 @@
+import type { PathUse } from '../../path-use/check.js';
+import { describeHit, describeReason } from '../../path-use/describe.js';
+import type { Gate } from '../gate.js';
+import { allow, refuseFor, type Verdict } from '../verdict.js';
+
+const MOST_REASONS = 5;
+
+/** A process anywhere in a checkout may need its caches, so the whole checkout is what is looked at. */
+export const unused: Gate = {
+  id: 'unused',
+  async check(target, pass) {
+    const { path } = target.checkout ?? target;
+    return useVerdict(await pass.once('use', path, () => pass.options.checkUse(path)));
+  },
+};
+
+export function useVerdict(use: PathUse): Verdict {
+  if (use.state === 'clear_observation') return allow();
+  if (use.state === 'unknown' || use.hits.length === 0) {
+    const reasons = use.reasons.slice(0, MOST_REASONS).map((reason) => describeReason(reason, use));
+    return { answer: 'unknown', reasons: reasons.map((reason) => ({ code: 'use_unknown', ...reason })) };
+  }
+  const oneHitEach = [...new Map(use.hits.toReversed().map((hit) => [hit.pid, hit])).values()].toReversed();
+  const hint = 'End that process, or wait until it has finished.';
+  return refuseFor(
+    oneHitEach.slice(0, MOST_REASONS).map((hit) => ({ code: 'in_use', detail: describeHit(hit), hint })),
+  );
+}

@@ -1,0 +1,45 @@
+import { lstat } from 'node:fs/promises';
+import path from 'node:path';
+import { unlessMissing } from '../system/errors.js';
+import { toBytes } from '../system/path-bytes.js';
+import { exists } from '../system/paths.js';
+import { Tree } from '../system/tree.js';
+import { classifyConversions } from './conversions.js';
+import { inWorkingTree, readListing, stagedPaths } from './listing.js';
+import { gitText, type GitOptions } from './run.js';
+
+/** What a nested repository holds that cloning it again would not give back, in a few words. Null if nothing. */
+export async function findOwnWork(folder: string, options?: GitOptions): Promise<string | null> {
+  const gitFolder = path.join(folder, '.git');
+  const gitEntry = await unlessMissing(lstat(toBytes(gitFolder)));
+  if (!gitEntry) return 'a bare repository';
+  if (!gitEntry.isDirectory()) return 'a checkout of another repository';
+  // Naming the git folder turns off git's own check, and its settings can run programs.
+  if (gitEntry.uid !== (process.geteuid?.() ?? gitEntry.uid)) return 'another owner';
+  if (await exists(path.join(gitFolder, 'worktrees'))) return 'worktrees of its own';
+
+  const checkout = {
+    path: folder,
+    gitFolder,
+    repository: { path: folder, commonFolder: gitFolder, hasCheckout: true },
+  };
+  const unpushed = inWorkingTree(
+    checkout,
+    'rev-list',
+    '--max-count=1',
+    '--all',
+    '--reflog',
+    '--not',
+    '--remotes',
+  );
+  if ((await gitText(folder, unpushed, options)) !== '') return 'commits or stashes that no remote has';
+
+  const listing = await readListing(checkout, options);
+  if (listing.untracked.length > 0) return 'untracked files';
+  const found = await Tree.with(folder, (tree) => tree.compareTracked(listing.raw, [], options), {
+    skip: ['.git'],
+  });
+  const { edited, stripped } = await classifyConversions(checkout, listing, found.differing, options);
+  const isChanged = edited.length + stripped.length > 0 || (await stagedPaths(checkout, options)).length > 0;
+  return isChanged ? 'uncommitted changes' : null;
+}
