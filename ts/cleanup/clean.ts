@@ -1,15 +1,15 @@
-import { statfs } from "node:fs/promises";
-import path from "node:path";
-import { toBytes } from "../system/path-bytes.js";
-import { identityOf } from "../system/paths.js";
-import { type Context, openContext } from "./context.js";
-import { discover } from "./discovery/discover.js";
-import { makePlan, type Plan, refreshPointers } from "./plan.js";
-import { reclaim } from "./reclaim.js";
-import { recoverAll } from "./recover.js";
-import { toReport } from "./report.js";
-import type { Row, Survey } from "./survey.js";
-import type { CleanOptions, CleanReport, ScanOptions } from "./types.js";
+import { statfs } from 'node:fs/promises';
+import path from 'node:path';
+import { toBytes } from '../system/path-bytes.js';
+import { identityOf } from '../system/paths.js';
+import { type Context, openContext } from './context.js';
+import { discover } from './discovery/discover.js';
+import { makePlan, type Plan, refreshPointers } from './plan.js';
+import { reclaim } from './reclaim.js';
+import { recoverAll } from './recover.js';
+import { toReport } from './report.js';
+import type { Row, Survey } from './survey.js';
+import type { CleanOptions, CleanReport, ScanOptions } from './types.js';
 
 /**
  * Finishes what an earlier run left half done, then removes what may go. Once it has begun to act, an abort
@@ -21,47 +21,30 @@ export async function clean(options: CleanOptions = {}): Promise<CleanReport> {
   // A mistyped path must stop us before anything changes.
   let discovery = await discover(context, paths, false);
   const recovered = await recoverAll(context);
-  if (recovered.some(({ result }) => result === "finished"))
+  if (recovered.some(({ result }) => result === 'finished'))
     discovery = await discover(context, paths, false).catch(() => discovery);
 
   const plan = await makePlan(context, discovery);
-  const chosen =
-    options.select && new Set(await options.select(toReport(plan)));
+  const chosen = options.select && new Set(await options.select(toReport(plan)));
   const units = plan.surveys
     .map((survey) => ({ survey, rows: chosenRows(survey, chosen) }))
     .filter(({ rows }) => rows.length > 0);
   if (chosen && units.length > 0) await refreshPointers(context, plan);
 
-  const filesystems = await oneFolderOnEachFilesystem(
-    units.map(({ survey }) => survey.site.checkout.path),
-  );
+  const filesystems = await oneFolderOnEachFilesystem(units.map(({ survey }) => survey.site.checkout.path));
   const freeBefore = await freeBytes(filesystems);
   await reclaimAll(context, plan, units);
   const freeAfter = await freeBytes(filesystems);
-  const freeSpaceChange =
-    freeBefore === null || freeAfter === null ? null : freeAfter - freeBefore;
+  const freeSpaceChange = freeBefore === null || freeAfter === null ? null : freeAfter - freeBefore;
   if (units.length > 0 || recovered.length > 0) await context.log.settle();
-  return {
-    ...toReport(plan),
-    freeSpaceChange,
-    recovered,
-    interrupted: context.signal?.aborted ?? false,
-  };
+  return { ...toReport(plan), freeSpaceChange, recovered, interrupted: context.signal?.aborted ?? false };
 }
 
 /** What `clean` would do, with nothing changed and nothing recovered. */
 export async function previewClean(options: ScanOptions): Promise<CleanReport> {
   const context = await openContext(options);
-  const plan = await makePlan(
-    context,
-    await discover(context, options.paths ?? [], false),
-  );
-  return {
-    ...toReport(plan),
-    freeSpaceChange: 0,
-    recovered: [],
-    interrupted: false,
-  };
+  const plan = await makePlan(context, await discover(context, options.paths ?? [], false));
+  return { ...toReport(plan), freeSpaceChange: 0, recovered: [], interrupted: false };
 }
 
 async function reclaimAll(
@@ -70,47 +53,34 @@ async function reclaimAll(
   units: { survey: Survey; rows: Row[] }[],
 ): Promise<void> {
   // Removing a nested worktree changes the checkout around it, so the outer one acts first.
-  const outerFirst = units.toSorted(
-    (left, right) => depthOf(left.survey) - depthOf(right.survey),
-  );
+  const outerFirst = units.toSorted((left, right) => depthOf(left.survey) - depthOf(right.survey));
   for (const { survey, rows } of outerFirst) {
     if (context.signal?.aborted) return;
     try {
       await reclaim(context, plan.pointers, survey, rows);
     } catch (error) {
-      if (!context.signal?.aborted || error !== context.signal.reason)
-        throw error;
+      if (!context.signal?.aborted || error !== context.signal.reason) throw error;
     }
-    if (survey.rows.some(({ candidate }) => candidate.decision === "anomaly"))
-      return;
+    if (survey.rows.some(({ candidate }) => candidate.decision === 'anomaly')) return;
   }
 }
 
 /** The worktree alone stands for its caches too. */
-function chosenRows(
-  { rows }: Survey,
-  chosen: ReadonlySet<string> | undefined,
-): Row[] {
+function chosenRows({ rows }: Survey, chosen: ReadonlySet<string> | undefined): Row[] {
   const going = rows.filter(
-    ({ candidate }) =>
-      candidate.decision === "removable" &&
-      (chosen?.has(candidate.path) ?? true),
+    ({ candidate }) => candidate.decision === 'removable' && (chosen?.has(candidate.path) ?? true),
   );
-  return going[0]?.candidate.kind === "worktree" ? going.slice(0, 1) : going;
+  return going[0]?.candidate.kind === 'worktree' ? going.slice(0, 1) : going;
 }
 
 function depthOf({ site }: Survey): number {
   return site.checkout.path.split(/[\\/]/).length;
 }
 
-async function oneFolderOnEachFilesystem(
-  checkouts: string[],
-): Promise<string[]> {
+async function oneFolderOnEachFilesystem(checkouts: string[]): Promise<string[]> {
   const byDevice = new Map<string | undefined, string>();
   for (const checkout of checkouts) {
-    const [own, parent] = await Promise.all(
-      [checkout, path.dirname(checkout)].map(deviceOf),
-    );
+    const [own, parent] = await Promise.all([checkout, path.dirname(checkout)].map(deviceOf));
     // The parent is still there afterwards.
     byDevice.set(own, own === parent ? path.dirname(checkout) : checkout);
   }
@@ -118,12 +88,10 @@ async function oneFolderOnEachFilesystem(
 }
 
 async function deviceOf(folder: string): Promise<string | undefined> {
-  return (await identityOf(folder).catch(() => null))?.split(":")[0];
+  return (await identityOf(folder).catch(() => null))?.split(':')[0];
 }
 
 async function freeBytes(folders: string[]): Promise<number | null> {
-  const all = await Promise.all(
-    folders.map((folder) => statfs(toBytes(folder))),
-  ).catch(() => null);
+  const all = await Promise.all(folders.map((folder) => statfs(toBytes(folder)))).catch(() => null);
   return all && all.reduce((sum, { bfree, bsize }) => sum + bfree * bsize, 0);
 }

@@ -1,11 +1,11 @@
-import type { Pass, PassOptions } from "../engine/pass.js";
-import { checkPathUse, type PathUse } from "../path-use/check.js";
-import { loadSettings, type Settings } from "../settings/load.js";
-import { usageError } from "../system/errors.js";
-import type { Counts } from "../system/native-job.js";
-import { Forge } from "./forge.js";
-import { CleanupLog } from "./log/cleanup-log.js";
-import type { Progress, ScanOptions } from "./types.js";
+import type { Pass, PassOptions } from '../engine/pass.js';
+import { checkPathUse, type PathUse } from '../path-use/check.js';
+import { loadSettings, type Settings } from '../settings/load.js';
+import { usageError } from '../system/errors.js';
+import type { Counts } from '../system/native-job.js';
+import { Forge } from './forge.js';
+import { CleanupLog } from './log/cleanup-log.js';
+import type { Progress, ScanOptions } from './types.js';
 
 /** What one command shares among its passes. */
 export interface Context {
@@ -15,31 +15,19 @@ export interface Context {
   signal: AbortSignal | undefined;
   log: CleanupLog;
   forge: Forge;
-  progress: (phase: Progress["phase"], path: string, counts?: Counts) => void;
+  progress: (phase: Progress['phase'], path: string, counts?: Counts) => void;
   /** While planning, facts about a whole repository or ledger are fetched once, through this. */
   sharedPass: Pass | null;
 }
 
 export async function openContext(options: ScanOptions): Promise<Context> {
-  const {
-    olderThanMs,
-    primaryCaches,
-    cachesOnly = false,
-    signal,
-    onProgress,
-  } = options;
-  if (
-    olderThanMs !== undefined &&
-    !(typeof olderThanMs === "number" && olderThanMs >= 0)
-  ) {
-    throw usageError(
-      `olderThanMs wants a number that is not negative, but got ${olderThanMs}.`,
-    );
+  const { olderThanMs, primaryCaches, cachesOnly = false, signal, onProgress } = options;
+  if (olderThanMs !== undefined && !(typeof olderThanMs === 'number' && olderThanMs >= 0)) {
+    throw usageError(`olderThanMs wants a number that is not negative, but got ${olderThanMs}.`);
   }
   signal?.throwIfAborted();
   const settings = await loadSettings();
-  if (olderThanMs !== undefined)
-    settings.worktreeAgeMs = settings.cacheAgeMs = olderThanMs;
+  if (olderThanMs !== undefined) settings.worktreeAgeMs = settings.cacheAgeMs = olderThanMs;
   if (primaryCaches !== undefined) settings.primaryCaches = primaryCaches;
   const progress = progressAdder(onProgress);
   return {
@@ -53,15 +41,8 @@ export async function openContext(options: ScanOptions): Promise<Context> {
   };
 }
 
-export function scanProcesses(
-  { settings, signal }: Context,
-  paths: readonly string[],
-): Promise<PathUse[]> {
-  return checkPathUse(paths, {
-    scope: settings.scope,
-    acceptUnreadable: settings.acceptUnreadable,
-    signal,
-  });
+export function scanProcesses({ settings, signal }: Context, paths: readonly string[]): Promise<PathUse[]> {
+  return checkPathUse(paths, { scope: settings.scope, acceptUnreadable: settings.acceptUnreadable, signal });
 }
 
 export function passOptions({ settings, signal }: Context): PassOptions {
@@ -75,9 +56,7 @@ export function passOptions({ settings, signal }: Context): PassOptions {
 }
 
 /** Jobs count for one path, and a watcher wants the sum for the phase. */
-function progressAdder(
-  onProgress: ScanOptions["onProgress"],
-): Context["progress"] {
+function progressAdder(onProgress: ScanOptions['onProgress']): Context['progress'] {
   const latest = new Map<string, Counts>();
   const sums = new Map<string, Counts>();
   return (phase, path, counts) => {

@@ -1,9 +1,9 @@
-import { CoppiceError } from "../system/errors.js";
-import { realPathSoFar } from "../system/paths.js";
-import { isUnsettled, type LoggedAttempt } from "./log/attempts.js";
-import { CleanupLog } from "./log/cleanup-log.js";
-import { discardSaved, savedSizes } from "./saved/parcels.js";
-import { type ByteCounts, REPORT_VERSION } from "./types.js";
+import { CoppiceError } from '../system/errors.js';
+import { realPathSoFar } from '../system/paths.js';
+import { isUnsettled, type LoggedAttempt } from './log/attempts.js';
+import { CleanupLog } from './log/cleanup-log.js';
+import { discardSaved, savedSizes } from './saved/parcels.js';
+import { type ByteCounts, REPORT_VERSION } from './types.js';
 
 export interface HistoryEntry {
   id: string;
@@ -11,9 +11,9 @@ export interface HistoryEntry {
   repository: string;
   worktree: string;
   /** `pending` needs `recover`, and `left` was closed without it. */
-  state: "removed" | "undone" | "forgotten" | "pending" | "left";
+  state: 'removed' | 'undone' | 'forgotten' | 'pending' | 'left';
   /** What is gone: the worktree, some of its caches, or both. */
-  removed: { path: string; kind: "worktree" | "cache"; bytes: ByteCounts }[];
+  removed: { path: string; kind: 'worktree' | 'cache'; bytes: ByteCounts }[];
   branch: string | null;
   commit: string | null;
   saved: { folder: string; bytes: number } | null;
@@ -27,9 +27,7 @@ export interface History {
 }
 
 export async function history(): Promise<History> {
-  const attempts = (await new CleanupLog().read())
-    .all()
-    .filter(changedSomething);
+  const attempts = (await new CleanupLog().read()).all().filter(changedSomething);
   const sizes = await savedSizes();
   const entries = attempts
     .toReversed()
@@ -37,10 +35,7 @@ export async function history(): Promise<History> {
   return {
     version: REPORT_VERSION,
     entries,
-    savedBytes: entries.reduce(
-      (sum, { saved }) => sum + (saved?.bytes ?? 0),
-      0,
-    ),
+    savedBytes: entries.reduce((sum, { saved }) => sum + (saved?.bytes ?? 0), 0),
   };
 }
 
@@ -52,55 +47,43 @@ export async function forget(idOrPath: string): Promise<string[]> {
     .all()
     .filter(
       (attempt) =>
-        changedSomething(attempt) &&
-        (attempt.intent.id === idOrPath || attempt.intent.container === folder),
+        changedSomething(attempt) && (attempt.intent.id === idOrPath || attempt.intent.container === folder),
     );
   if (attempts.length === 0) {
-    throw new CoppiceError(
-      "nothing_to_forget",
-      `No removal has the id or the worktree ${idOrPath}.`,
-      { hint: "See `coppice history`." },
-    );
+    throw new CoppiceError('nothing_to_forget', `No removal has the id or the worktree ${idOrPath}.`, {
+      hint: 'See `coppice history`.',
+    });
   }
   if (attempts.some(isUnsettled)) {
-    throw new CoppiceError(
-      "recovery_pending",
-      `A removal in ${idOrPath} is half done.`,
-      { hint: "Run `coppice recover` first." },
-    );
+    throw new CoppiceError('recovery_pending', `A removal in ${idOrPath} is half done.`, {
+      hint: 'Run `coppice recover` first.',
+    });
   }
   for (const { intent } of attempts) {
-    await log.append({ type: "forgotten", id: intent.id, atMs: Date.now() });
+    await log.append({ type: 'forgotten', id: intent.id, atMs: Date.now() });
     await discardSaved(intent, () => true);
   }
   return attempts.map(({ intent }) => intent.id);
 }
 
 function changedSomething({ outcome }: LoggedAttempt): boolean {
-  return outcome?.result !== "refused" || outcome.removed.length > 0;
+  return outcome?.result !== 'refused' || outcome.removed.length > 0;
 }
 
-function toEntry(
-  attempt: LoggedAttempt,
-  saved: HistoryEntry["saved"],
-): HistoryEntry {
+function toEntry(attempt: LoggedAttempt, saved: HistoryEntry['saved']): HistoryEntry {
   const { intent, outcome, steps } = attempt;
   const gone = new Set(outcome?.removed);
   const parts = [
-    ...(intent.worktree
-      ? [{ ...intent.worktree, kind: "worktree" } as const]
-      : []),
-    ...intent.trees.map((tree) => ({ ...tree, kind: "cache" }) as const),
+    ...(intent.worktree ? [{ ...intent.worktree, kind: 'worktree' } as const] : []),
+    ...intent.trees.map((tree) => ({ ...tree, kind: 'cache' }) as const),
   ];
-  const lastWord = (["forgotten", "undone", "left"] as const).find((step) =>
-    steps.includes(step),
-  );
+  const lastWord = (['forgotten', 'undone', 'left'] as const).find((step) => steps.includes(step));
   return {
     id: intent.id,
     at: new Date(intent.atMs).toISOString(),
     repository: intent.repository.path,
     worktree: intent.container,
-    state: lastWord ?? (isUnsettled(attempt) ? "pending" : "removed"),
+    state: lastWord ?? (isUnsettled(attempt) ? 'pending' : 'removed'),
     removed: parts
       .filter(({ path }) => gone.has(path))
       .map(({ path, kind, bytes }) => ({ path, kind, bytes })),

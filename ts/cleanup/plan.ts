@@ -1,12 +1,12 @@
-import pMap from "p-map";
-import { judge } from "../engine/gate.js";
-import { Pass, type PassOptions } from "../engine/pass.js";
-import { type Context, passOptions, scanProcesses } from "./context.js";
-import type { Discovery, Site } from "./discovery/discover.js";
-import { notPointedAt } from "./gates/not-pointed-at.js";
-import { PointerIndex } from "./pointer-index.js";
-import { decide, type Survey, survey } from "./survey.js";
-import type { Candidate, Problem } from "./types.js";
+import pMap from 'p-map';
+import { judge } from '../engine/gate.js';
+import { Pass, type PassOptions } from '../engine/pass.js';
+import { type Context, passOptions, scanProcesses } from './context.js';
+import type { Discovery, Site } from './discovery/discover.js';
+import { notPointedAt } from './gates/not-pointed-at.js';
+import { PointerIndex } from './pointer-index.js';
+import { decide, type Survey, survey } from './survey.js';
+import type { Candidate, Problem } from './types.js';
 
 // Enough that git and the walker overlap, and few enough to bound the snapshots in memory.
 const CHECKOUTS_AT_ONCE = 3;
@@ -26,67 +26,44 @@ export async function makePlan(
   everyGate = false,
 ): Promise<Plan> {
   // One scan for all, and before any git of ours runs in one of them.
-  const judged = sites
-    .filter((site) => mayLoseSomething(base, site))
-    .map(({ checkout }) => checkout.path);
+  const judged = sites.filter((site) => mayLoseSomething(base, site)).map(({ checkout }) => checkout.path);
   const uses = judged.length === 0 ? [] : await scanProcesses(base, judged);
   const useOf = new Map(judged.map((folder, index) => [folder, uses[index]]));
   const fresh = passOptions(base);
   const options: PassOptions = {
     ...fresh,
     checkUse: async (folder) => useOf.get(folder) ?? fresh.checkUse(folder),
-    onWalk: (root, counts) => base.progress("scanning", root, counts),
+    onWalk: (root, counts) => base.progress('scanning', root, counts),
   };
 
   const pointers = new PointerIndex(sites.map(({ checkout }) => checkout));
-  const surveys = await eachSite(
-    base,
-    options,
-    sites,
-    async (context, pass, site) => {
-      const surveyed = await survey(context, pass, site, everyGate);
-      await pointers.addFrom(context, pass, site.checkout);
-      return surveyed;
-    },
-  );
+  const surveys = await eachSite(base, options, sites, async (context, pass, site) => {
+    const surveyed = await survey(context, pass, site, everyGate);
+    await pointers.addFrom(context, pass, site.checkout);
+    return surveyed;
+  });
   // This gate needs every checkout to have been walked.
   for (const row of surveys
     .flatMap(({ rows }) => rows)
     .filter(({ judgement }) => everyGate || judgement.cleared)) {
     const { target, cleared, verdicts } = row.judgement;
-    const last = await judge(
-      [[notPointedAt(pointers)]],
-      target,
-      new Pass(options),
-    );
-    row.judgement = {
-      target,
-      cleared: cleared && last.cleared,
-      verdicts: [...verdicts, ...last.verdicts],
-    };
+    const last = await judge([[notPointedAt(pointers)]], target, new Pass(options));
+    row.judgement = { target, cleared: cleared && last.cleared, verdicts: [...verdicts, ...last.verdicts] };
     Object.assign(row.candidate, decide(row.judgement));
   }
 
-  for (const orphan of surveys.flatMap(({ orphans }) => orphans))
-    strays.set(orphan.path, orphan);
+  for (const orphan of surveys.flatMap(({ orphans }) => orphans)) strays.set(orphan.path, orphan);
   const blind =
-    uses.some(({ state }) => state === "unknown") &&
-    uses.every(({ reasons }) => reasons.length > 0);
+    uses.some(({ state }) => state === 'unknown') && uses.every(({ reasons }) => reasons.length > 0);
   return { surveys, strays: [...strays.values()], problems, pointers, blind };
 }
 
 /** For a plan that has been waiting for a person. */
-export async function refreshPointers(
-  base: Context,
-  plan: Plan,
-): Promise<void> {
+export async function refreshPointers(base: Context, plan: Plan): Promise<void> {
   const sites = plan.surveys.map(({ site }) => site);
   const pointers = new PointerIndex(sites.map(({ checkout }) => checkout));
-  await eachSite(
-    base,
-    passOptions(base),
-    sites,
-    (context, pass, { checkout }) => pointers.addFrom(context, pass, checkout),
+  await eachSite(base, passOptions(base), sites, (context, pass, { checkout }) =>
+    pointers.addFrom(context, pass, checkout),
   );
   plan.pointers = pointers;
 }
@@ -98,20 +75,10 @@ function eachSite<T>(
   look: (context: Context, pass: Pass, site: Site) => Promise<T>,
 ): Promise<T[]> {
   const context = { ...base, sharedPass: new Pass(options) };
-  const lookAt = (site: Site): Promise<T> =>
-    Pass.with(options, (pass) => look(context, pass, site));
-  return pMap(sites, lookAt, {
-    concurrency: CHECKOUTS_AT_ONCE,
-    signal: base.signal,
-  });
+  const lookAt = (site: Site): Promise<T> => Pass.with(options, (pass) => look(context, pass, site));
+  return pMap(sites, lookAt, { concurrency: CHECKOUTS_AT_ONCE, signal: base.signal });
 }
 
-function mayLoseSomething(
-  { settings }: Context,
-  { checkout, wanted }: Site,
-): boolean {
-  return (
-    (wanted === "everything" || wanted.size > 0) &&
-    (!checkout.isPrimary || settings.primaryCaches)
-  );
+function mayLoseSomething({ settings }: Context, { checkout, wanted }: Site): boolean {
+  return (wanted === 'everything' || wanted.size > 0) && (!checkout.isPrimary || settings.primaryCaches);
 }

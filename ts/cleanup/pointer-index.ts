@@ -1,11 +1,11 @@
-import path from "node:path";
-import { treeOf } from "../engine/evidence/tree.js";
-import type { Pass } from "../engine/pass.js";
-import { type Checkout, worktreeTarget } from "../engine/target.js";
-import { type Reason, reasonFromError } from "../engine/verdict.js";
-import type { Context } from "./context.js";
-import { branchesOf } from "./evidence.js";
-import { findPointers, hooksPointers, type Pointer } from "./pointers.js";
+import path from 'node:path';
+import { treeOf } from '../engine/evidence/tree.js';
+import type { Pass } from '../engine/pass.js';
+import { type Checkout, worktreeTarget } from '../engine/target.js';
+import { type Reason, reasonFromError } from '../engine/verdict.js';
+import type { Context } from './context.js';
+import { branchesOf } from './evidence.js';
+import { findPointers, hooksPointers, type Pointer } from './pointers.js';
 
 /** For each scanned checkout, one thing elsewhere that points into it. */
 export class PointerIndex {
@@ -14,29 +14,16 @@ export class PointerIndex {
   readonly #failures = new Map<string, Reason>();
 
   constructor(checkouts: readonly Checkout[]) {
-    this.#checkouts = new Map(
-      checkouts.map((checkout) => [checkout.path, checkout]),
-    );
+    this.#checkouts = new Map(checkouts.map((checkout) => [checkout.path, checkout]));
   }
 
-  async addFrom(
-    context: Context,
-    pass: Pass,
-    checkout: Checkout,
-  ): Promise<void> {
+  async addFrom(context: Context, pass: Pass, checkout: Checkout): Promise<void> {
     try {
       const pointers = [
-        ...(await findPointers(
-          checkout,
-          await treeOf(pass, worktreeTarget(checkout)),
-        )),
-        ...(await hooksPointers(
-          checkout,
-          (await branchesOf(context, pass, checkout)).config,
-        )),
+        ...(await findPointers(checkout, await treeOf(pass, worktreeTarget(checkout)))),
+        ...(await hooksPointers(checkout, (await branchesOf(context, pass, checkout)).config)),
       ];
-      for (const pointer of pointers)
-        this.#into.set(this.#innermostAround(pointer.target), pointer);
+      for (const pointer of pointers) this.#into.set(this.#innermostAround(pointer.target), pointer);
     } catch (error) {
       context.signal?.throwIfAborted();
       this.#failures.set(checkout.repository.path, reasonFromError(error));
@@ -54,8 +41,7 @@ export class PointerIndex {
 
   #innermostAround(target: string): Checkout | undefined {
     let folder = target;
-    while (!this.#checkouts.has(folder) && folder !== path.dirname(folder))
-      folder = path.dirname(folder);
+    while (!this.#checkouts.has(folder) && folder !== path.dirname(folder)) folder = path.dirname(folder);
     return this.#checkouts.get(folder);
   }
 }

@@ -1,13 +1,13 @@
 // The ways to show that a worktree's HEAD lives on elsewhere. Each gives its evidence, or null.
-import type { Pass } from "../engine/pass.js";
-import type { Checkout } from "../engine/target.js";
-import { hasCommit, isAncestor, liveBranches } from "../git/ancestry.js";
-import { type Branches, pushTarget } from "../git/branches.js";
-import type { GitHubRepository } from "../git/forge.js";
-import { findAbsorbingCommit } from "../git/squash.js";
-import type { Context } from "./context.js";
-import { pullRequestsOf } from "./evidence.js";
-import { type FoundPullRequest, onGitHub } from "./forge.js";
+import type { Pass } from '../engine/pass.js';
+import type { Checkout } from '../engine/target.js';
+import { hasCommit, isAncestor, liveBranches } from '../git/ancestry.js';
+import { type Branches, pushTarget } from '../git/branches.js';
+import type { GitHubRepository } from '../git/forge.js';
+import { findAbsorbingCommit } from '../git/squash.js';
+import type { Context } from './context.js';
+import { pullRequestsOf } from './evidence.js';
+import { type FoundPullRequest, onGitHub } from './forge.js';
 
 interface Question {
   context: Context;
@@ -21,47 +21,23 @@ interface Question {
 type Proof = { code: string; detail: string } | null;
 
 /** The offline ones first. */
-export const PROOFS = [
-  byAncestry,
-  bySquashOrRebase,
-  byRemoteBranch,
-  byPullRequest,
-];
+export const PROOFS = [byAncestry, bySquashOrRebase, byRemoteBranch, byPullRequest];
 
 export function shortId(commit: string): string {
   return commit.slice(0, 10);
 }
 
-async function byAncestry({
-  pass,
-  checkout,
-  branches,
-  commit,
-}: Question): Promise<Proof> {
+async function byAncestry({ pass, checkout, branches, commit }: Question): Promise<Proof> {
   for (const tip of branches.defaultTips) {
-    if (
-      await isAncestor(
-        checkout.repository.commonFolder,
-        commit,
-        tip.commit,
-        pass.abortable,
-      )
-    ) {
-      return { code: "merged", detail: `merged into ${tip.name}` };
+    if (await isAncestor(checkout.repository.commonFolder, commit, tip.commit, pass.abortable)) {
+      return { code: 'merged', detail: `merged into ${tip.name}` };
     }
   }
   return null;
 }
 
-async function bySquashOrRebase({
-  pass,
-  checkout,
-  branches,
-  commit,
-}: Question): Promise<Proof> {
-  for (const tip of new Map(
-    branches.defaultTips.toReversed().map((each) => [each.commit, each]),
-  ).values()) {
+async function bySquashOrRebase({ pass, checkout, branches, commit }: Question): Promise<Proof> {
+  for (const tip of new Map(branches.defaultTips.toReversed().map((each) => [each.commit, each])).values()) {
     const absorbing = await findAbsorbingCommit(
       checkout.repository.commonFolder,
       commit,
@@ -69,10 +45,7 @@ async function bySquashOrRebase({
       pass.abortable,
     );
     if (absorbing)
-      return {
-        code: "squashed",
-        detail: `its changes are all in ${tip.name} at ${shortId(absorbing)}`,
-      };
+      return { code: 'squashed', detail: `its changes are all in ${tip.name} at ${shortId(absorbing)}` };
   }
   return null;
 }
@@ -83,25 +56,17 @@ async function byRemoteBranch(question: Question): Promise<Proof> {
   if (!target) return null;
   const { remote, names } = target;
   // Where a push would have left a tracking ref and there is none, the network need not be asked.
-  const tracksAll = branches.config
-    .get(`remote.${remote}.fetch`)
-    ?.endsWith(`:refs/remotes/${remote}/*`);
-  if (
-    tracksAll &&
-    !names.some((name) => branches.refs.has(`refs/remotes/${remote}/${name}`))
-  )
-    return null;
+  const tracksAll = branches.config.get(`remote.${remote}.fetch`)?.endsWith(`:refs/remotes/${remote}/*`);
+  if (tracksAll && !names.some((name) => branches.refs.has(`refs/remotes/${remote}/${name}`))) return null;
 
   const folder = checkout.repository.path;
-  const live = await (context.sharedPass ?? pass).once(
-    `live ${remote}`,
-    folder,
-    () => liveBranches(folder, remote, pass.abortable),
+  const live = await (context.sharedPass ?? pass).once(`live ${remote}`, folder, () =>
+    liveBranches(folder, remote, pass.abortable),
   );
   for (const name of names) {
     const tip = live.get(name);
     if (tip && (await contains(question, tip, onGitHub(branches, remote)))) {
-      return { code: "pushed", detail: `pushed to ${remote}/${name}` };
+      return { code: 'pushed', detail: `pushed to ${remote}/${name}` };
     }
   }
   return null;
@@ -112,18 +77,12 @@ async function byPullRequest(question: Question): Promise<Proof> {
   const among = async (pullRequests: FoundPullRequest[]): Promise<Proof> => {
     for (const { isMerged, head, base, number } of pullRequests) {
       if (isMerged && (await contains(question, head, base))) {
-        return {
-          code: "pull_request_merged",
-          detail: `merged in ${base.owner}/${base.name}#${number}`,
-        };
+        return { code: 'pull_request_merged', detail: `merged in ${base.owner}/${base.name}#${number}` };
       }
     }
     return null;
   };
-  const own =
-    branch === null
-      ? null
-      : await among(await pullRequestsOf(context, pass, checkout, branch));
+  const own = branch === null ? null : await among(await pullRequestsOf(context, pass, checkout, branch));
   return own ?? among(await context.forge.withCommit(branches, commit));
 }
 

@@ -1,15 +1,15 @@
-import { Refusal } from "../engine/actions/attempt.js";
-import { reasonFromError } from "../engine/verdict.js";
-import { CoppiceError } from "../system/errors.js";
-import { exists, realPathSoFar } from "../system/paths.js";
-import { suggestedCommand } from "../system/text.js";
-import { type Context, openContext } from "./context.js";
-import { isUnsettled, type LoggedAttempt } from "./log/attempts.js";
-import { CleanupLog } from "./log/cleanup-log.js";
-import { mend } from "./mend.js";
-import { recordOutcome } from "./recorder.js";
-import { withRepositoryLock } from "./repository-lock.js";
-import { type Recovery, REPORT_VERSION, type RunOptions } from "./types.js";
+import { Refusal } from '../engine/actions/attempt.js';
+import { reasonFromError } from '../engine/verdict.js';
+import { CoppiceError } from '../system/errors.js';
+import { exists, realPathSoFar } from '../system/paths.js';
+import { suggestedCommand } from '../system/text.js';
+import { type Context, openContext } from './context.js';
+import { isUnsettled, type LoggedAttempt } from './log/attempts.js';
+import { CleanupLog } from './log/cleanup-log.js';
+import { mend } from './mend.js';
+import { recordOutcome } from './recorder.js';
+import { withRepositoryLock } from './repository-lock.js';
+import { type Recovery, REPORT_VERSION, type RunOptions } from './types.js';
 
 export interface RecoveryReport {
   version: typeof REPORT_VERSION;
@@ -22,15 +22,10 @@ export interface RecoverOptions extends RunOptions {
 }
 
 /** Puts back what an interrupted run had not begun to delete, and finishes what it had. */
-export async function recover({
-  leave,
-  ...options
-}: RecoverOptions = {}): Promise<RecoveryReport> {
+export async function recover({ leave, ...options }: RecoverOptions = {}): Promise<RecoveryReport> {
   const context = await openContext(options);
   const recovered =
-    leave === undefined
-      ? await recoverAll(context)
-      : await leaveAsItIs(context, await realPathSoFar(leave));
+    leave === undefined ? await recoverAll(context) : await leaveAsItIs(context, await realPathSoFar(leave));
   if (recovered.length > 0) await context.log.settle();
   return { version: REPORT_VERSION, recovered };
 }
@@ -49,27 +44,18 @@ export async function recoverAll(context: Context): Promise<Recovery[]> {
     const { id, container, repository } = attempt.intent;
     if (!(await exists(repository.commonFolder))) {
       const reason = {
-        code: "repository_missing",
+        code: 'repository_missing',
         detail: `${repository.path} is not there`,
         hint: leaveHint(container),
       };
-      recovered.push({
-        id,
-        path: container,
-        result: "unreachable",
-        reasons: [reason],
-      });
+      recovered.push({ id, path: container, result: 'unreachable', reasons: [reason] });
       continue;
     }
     await withRepositoryLock(context, repository, async () => {
       // Its owner may have been alive, and have finished while we waited.
       await context.log.read();
       if (isUnsettled(attempt))
-        recovered.push({
-          id,
-          path: container,
-          ...(await recoverOne(context, attempt)),
-        });
+        recovered.push({ id, path: container, ...(await recoverOne(context, attempt)) });
     });
   }
   return recovered;
@@ -78,58 +64,40 @@ export async function recoverAll(context: Context): Promise<Recovery[]> {
 async function recoverOne(
   context: Context,
   attempt: LoggedAttempt,
-): Promise<Pick<Recovery, "result" | "reasons">> {
+): Promise<Pick<Recovery, 'result' | 'reasons'>> {
   const { intent } = attempt;
   let removed: string[];
   try {
     removed = await mend(context, attempt);
   } catch (error) {
     context.signal?.throwIfAborted();
-    const reasons =
-      error instanceof Refusal
-        ? error.reasons
-        : [reasonFromError(error, "recovery_failed")];
+    const reasons = error instanceof Refusal ? error.reasons : [reasonFromError(error, 'recovery_failed')];
     const wayOut = {
-      code: "half_done",
-      detail: "its removal is half done",
+      code: 'half_done',
+      detail: 'its removal is half done',
       hint: leaveHint(intent.container),
     };
-    return { result: "anomaly", reasons: [...reasons, wayOut] };
+    return { result: 'anomaly', reasons: [...reasons, wayOut] };
   }
-  const isAllGone =
-    removed.length === intent.trees.length + (intent.worktree ? 1 : 0);
-  const reasons = isAllGone
-    ? []
-    : [{ code: "interrupted", detail: "the run was cut short", hint: null }];
+  const isAllGone = removed.length === intent.trees.length + (intent.worktree ? 1 : 0);
+  const reasons = isAllGone ? [] : [{ code: 'interrupted', detail: 'the run was cut short', hint: null }];
   await recordOutcome(context, intent, {
-    result: isAllGone ? "removed" : "refused",
+    result: isAllGone ? 'removed' : 'refused',
     removed,
     reasons,
     residue: [],
   });
-  return { result: removed.length > 0 ? "finished" : "put_back", reasons: [] };
+  return { result: removed.length > 0 ? 'finished' : 'put_back', reasons: [] };
 }
 
-async function leaveAsItIs(
-  { log }: Context,
-  folder: string,
-): Promise<Recovery[]> {
+async function leaveAsItIs({ log }: Context, folder: string): Promise<Recovery[]> {
   const attempts = (await log.read()).inContainer(folder).filter(isUnsettled);
   if (attempts.length === 0)
-    throw new CoppiceError(
-      "nothing_to_recover",
-      `No removal is half done in ${folder}.`,
-    );
-  for (const { intent } of attempts)
-    await log.append({ type: "left", id: intent.id, atMs: Date.now() });
-  return attempts.map(({ intent }) => ({
-    id: intent.id,
-    path: folder,
-    result: "left",
-    reasons: [],
-  }));
+    throw new CoppiceError('nothing_to_recover', `No removal is half done in ${folder}.`);
+  for (const { intent } of attempts) await log.append({ type: 'left', id: intent.id, atMs: Date.now() });
+  return attempts.map(({ intent }) => ({ id: intent.id, path: folder, result: 'left', reasons: [] }));
 }
 
 function leaveHint(folder: string): string {
-  return `Run \`coppice recover\` again, or keep what is there: ${suggestedCommand("coppice", "recover", "--leave", folder)}`;
+  return `Run \`coppice recover\` again, or keep what is there: ${suggestedCommand('coppice', 'recover', '--leave', folder)}`;
 }

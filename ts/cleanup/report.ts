@@ -1,37 +1,21 @@
-import { totalBytes } from "../system/tree.js";
-import type { Plan } from "./plan.js";
-import type { Row } from "./survey.js";
-import {
-  type ByteCounts,
-  type Candidate,
-  REPORT_VERSION,
-  type ScanReport,
-  type Total,
-} from "./types.js";
+import { totalBytes } from '../system/tree.js';
+import type { Plan } from './plan.js';
+import type { Row } from './survey.js';
+import { type ByteCounts, type Candidate, REPORT_VERSION, type ScanReport, type Total } from './types.js';
 
 /** Largest first within each repository, and each worktree before its caches. */
-export function toReport({
-  surveys,
-  strays,
-  problems,
-  blind,
-}: Plan): ScanReport {
+export function toReport({ surveys, strays, problems, blind }: Plan): ScanReport {
   const units = [
-    ...surveys
-      .map(({ rows }) => rows.map(({ candidate }) => candidate))
-      .filter((unit) => unit.length > 0),
+    ...surveys.map(({ rows }) => rows.map(({ candidate }) => candidate)).filter((unit) => unit.length > 0),
     ...strays.map((stray) => [stray]),
   ].map((unit) =>
     unit.toSorted(
       (left, right) =>
-        Number(left.kind === "cache") - Number(right.kind === "cache") ||
-        sizeOf([right]) - sizeOf([left]),
+        Number(left.kind === 'cache') - Number(right.kind === 'cache') || sizeOf([right]) - sizeOf([left]),
     ),
   );
   const byRepository = new Map<string | null | undefined, Candidate[][]>();
-  for (const unit of units.toSorted(
-    (left, right) => sizeOf(right) - sizeOf(left),
-  )) {
+  for (const unit of units.toSorted((left, right) => sizeOf(right) - sizeOf(left))) {
     const group = byRepository.get(unit[0]?.repository) ?? [];
     byRepository.set(unit[0]?.repository, group);
     group.push(unit);
@@ -44,44 +28,36 @@ export function toReport({
     .toSorted((left, right) => right.size - left.size)
     .flatMap(({ group }) => group.flat())
     .map((candidate) =>
-      structuredClone({
-        ...candidate,
-        bytes: candidate.bytes && inOrder(candidate.bytes),
-      }),
+      structuredClone({ ...candidate, bytes: candidate.bytes && inOrder(candidate.bytes) }),
     );
 
   const rows = surveys.flatMap((survey) => survey.rows);
-  const total = (decision: Candidate["decision"]): Total =>
-    totalOf(decision, rows, candidates);
+  const total = (decision: Candidate['decision']): Total => totalOf(decision, rows, candidates);
   const totals = {
-    removable: total("removable"),
-    removed: total("removed"),
-    kept: total("kept"),
-    anomaly: total("anomaly"),
+    removable: total('removable'),
+    removed: total('removed'),
+    kept: total('kept'),
+    anomaly: total('anomaly'),
   };
   return { version: REPORT_VERSION, candidates, totals, problems, blind };
 }
 
 function totalOf(
-  decision: Candidate["decision"],
+  decision: Candidate['decision'],
   rows: readonly Row[],
   candidates: readonly Candidate[],
 ): Total {
   const usages = rows.flatMap(({ candidate, usage }) =>
     candidate.decision === decision && usage ? [usage] : [],
   );
-  const alike = candidates.filter(
-    (candidate) => candidate.decision === decision,
-  );
+  const alike = candidates.filter((candidate) => candidate.decision === decision);
   const paths = new Set(alike.map(({ path }) => path));
-  const count = alike.filter(
-    ({ worktree }) => worktree === null || !paths.has(worktree),
-  ).length;
+  const count = alike.filter(({ worktree }) => worktree === null || !paths.has(worktree)).length;
   return { ...inOrder(totalBytes(usages)), count };
 }
 
 function sizeOf(unit: readonly Candidate[]): number {
-  const outermost = unit[0]?.kind === "cache" ? unit : unit.slice(0, 1);
+  const outermost = unit[0]?.kind === 'cache' ? unit : unit.slice(0, 1);
   return outermost.reduce((sum, { bytes }) => sum + (bytes?.exclusive ?? 0), 0);
 }
 

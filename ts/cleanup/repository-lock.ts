@@ -1,7 +1,7 @@
-import { withLock } from "../durable/lock.js";
-import type { Repository } from "../git/worktrees.js";
-import { HOUR_MS } from "../settings/units.js";
-import type { Context } from "./context.js";
+import { withLock } from '../durable/lock.js';
+import type { Repository } from '../git/worktrees.js';
+import { HOUR_MS } from '../settings/units.js';
+import type { Context } from './context.js';
 
 /** Held from before an intent until after its outcome, so whoever gets it knows that an open attempt is dead. */
 export function withRepositoryLock<T>(
@@ -12,6 +12,6 @@ export function withRepositoryLock<T>(
   return withLock(repository.commonFolder, work, {
     waitMs: HOUR_MS,
     signal,
-    onWait: () => progress("waiting", repository.path),
+    onWait: () => progress('waiting', repository.path),
   });
 }

@@ -1,36 +1,27 @@
 // The personal policy's gates, in order. Those of a later stage cost more.
-import type { Stages } from "../engine/gate.js";
-import { cacheUntracked } from "../engine/gates/cache-untracked.js";
-import { clean } from "../engine/gates/clean.js";
-import { noNestedWork } from "../engine/gates/no-nested-work.js";
-import { noPausedOperation } from "../engine/gates/no-paused-operation.js";
-import { noSubmodules } from "../engine/gates/no-submodules.js";
-import { ours } from "../engine/gates/ours.js";
-import { registered } from "../engine/gates/registered.js";
-import { unused } from "../engine/gates/unused.js";
-import type {
-  CacheTarget,
-  CheckoutTarget,
-  WorktreeTarget,
-} from "../engine/target.js";
-import type { Context } from "./context.js";
-import { idle } from "./gates/idle.js";
-import { noOpenPullRequest } from "./gates/no-open-pull-request.js";
-import { notCurrent } from "./gates/not-current.js";
-import { preserved } from "./gates/preserved.js";
-import { saveable } from "./gates/saveable.js";
-import { settled } from "./gates/settled.js";
-import { shortLivedBranch } from "./gates/short-lived-branch.js";
-import { unclaimed } from "./gates/unclaimed.js";
-import { wanted } from "./gates/wanted.js";
+import type { Stages } from '../engine/gate.js';
+import { cacheUntracked } from '../engine/gates/cache-untracked.js';
+import { clean } from '../engine/gates/clean.js';
+import { noNestedWork } from '../engine/gates/no-nested-work.js';
+import { noPausedOperation } from '../engine/gates/no-paused-operation.js';
+import { noSubmodules } from '../engine/gates/no-submodules.js';
+import { ours } from '../engine/gates/ours.js';
+import { registered } from '../engine/gates/registered.js';
+import { unused } from '../engine/gates/unused.js';
+import type { CacheTarget, CheckoutTarget, WorktreeTarget } from '../engine/target.js';
+import type { Context } from './context.js';
+import { idle } from './gates/idle.js';
+import { noOpenPullRequest } from './gates/no-open-pull-request.js';
+import { notCurrent } from './gates/not-current.js';
+import { preserved } from './gates/preserved.js';
+import { saveable } from './gates/saveable.js';
+import { settled } from './gates/settled.js';
+import { shortLivedBranch } from './gates/short-lived-branch.js';
+import { unclaimed } from './gates/unclaimed.js';
+import { wanted } from './gates/wanted.js';
 
-export function stagesFor<T extends CheckoutTarget>(
-  context: Context,
-  target: T,
-): Stages<T> {
-  return (
-    target.kind === "worktree" ? worktreeStages(context) : cacheStages(context)
-  ) as Stages<T>;
+export function stagesFor<T extends CheckoutTarget>(context: Context, target: T): Stages<T> {
+  return (target.kind === 'worktree' ? worktreeStages(context) : cacheStages(context)) as Stages<T>;
 }
 
 function worktreeStages(context: Context): Stages<WorktreeTarget> {
@@ -55,14 +46,7 @@ function worktreeStages(context: Context): Stages<WorktreeTarget> {
 function cacheStages(context: Context): Stages<CacheTarget> {
   return [
     [wanted(context)],
-    [
-      settled(context),
-      registered,
-      unclaimed(context),
-      unused,
-      ours,
-      idle(context),
-    ],
+    [settled(context), registered, unclaimed(context), unused, ours, idle(context)],
     [cacheUntracked, noNestedWork],
     [saveable(context)],
   ];

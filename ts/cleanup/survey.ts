@@ -1,24 +1,20 @@
 // One pass over one checkout: its candidates, their sizes and the gates' verdicts.
-import path from "node:path";
-import { cachesIn } from "../engine/evidence/caches.js";
-import { headOf } from "../engine/evidence/git-state.js";
-import { summaryOf, treeOf } from "../engine/evidence/tree.js";
-import { judge, type Judgement } from "../engine/gate.js";
-import type { Pass } from "../engine/pass.js";
-import {
-  type CheckoutTarget,
-  placeInRoot,
-  worktreeTarget,
-} from "../engine/target.js";
-import { refuse } from "../engine/verdict.js";
-import type { Summary, Usage } from "../system/tree.js";
-import type { Context } from "./context.js";
-import type { Site } from "./discovery/discover.js";
-import { asOrphan } from "./discovery/strays.js";
-import { idleSinceMsOf } from "./evidence.js";
-import { stateOf } from "./gates/unchanged.js";
-import { stagesFor } from "./stages.js";
-import type { Candidate } from "./types.js";
+import path from 'node:path';
+import { cachesIn } from '../engine/evidence/caches.js';
+import { headOf } from '../engine/evidence/git-state.js';
+import { summaryOf, treeOf } from '../engine/evidence/tree.js';
+import { judge, type Judgement } from '../engine/gate.js';
+import type { Pass } from '../engine/pass.js';
+import { type CheckoutTarget, placeInRoot, worktreeTarget } from '../engine/target.js';
+import { refuse } from '../engine/verdict.js';
+import type { Summary, Usage } from '../system/tree.js';
+import type { Context } from './context.js';
+import type { Site } from './discovery/discover.js';
+import { asOrphan } from './discovery/strays.js';
+import { idleSinceMsOf } from './evidence.js';
+import { stateOf } from './gates/unchanged.js';
+import { stagesFor } from './stages.js';
+import type { Candidate } from './types.js';
 
 export interface Row {
   candidate: Candidate;
@@ -37,18 +33,11 @@ export interface Survey {
 }
 
 /** With `everyGate`, a refusal does not spare the later gates. */
-export async function survey(
-  context: Context,
-  pass: Pass,
-  site: Site,
-  everyGate: boolean,
-): Promise<Survey> {
+export async function survey(context: Context, pass: Pass, site: Site, everyGate: boolean): Promise<Survey> {
   const { checkout, wanted } = site;
-  if (wanted !== "everything" && wanted.size === 0)
-    return { site, rows: [], orphans: [], state: null };
+  if (wanted !== 'everything' && wanted.size === 0) return { site, rows: [], orphans: [], state: null };
   // Whatever fails here fails again in a gate, which reports it.
-  const orNull = <T>(evidence: Promise<T>): Promise<T | null> =>
-    evidence.catch(() => null);
+  const orNull = <T>(evidence: Promise<T>): Promise<T | null> => evidence.catch(() => null);
   const whole = worktreeTarget(checkout);
   const [caches, head] = await Promise.all([
     orNull(cachesIn(pass, checkout)),
@@ -56,21 +45,17 @@ export async function survey(
   ]);
   const idleSinceMs = await orNull(idleSinceMsOf(context, pass, checkout));
 
-  const toRow = (
-    judgement: Judgement<CheckoutTarget>,
-    summary: Summary | null,
-  ): Row => ({
+  const toRow = (judgement: Judgement<CheckoutTarget>, summary: Summary | null): Row => ({
     judgement,
     usage: summary?.usage ?? null,
     candidate: {
       path: judgement.target.path,
       repository: checkout.repository.path,
-      worktree: judgement.target.kind === "tree" ? checkout.path : null,
+      worktree: judgement.target.kind === 'tree' ? checkout.path : null,
       branch: head?.branch ?? null,
-      kind: judgement.target.kind === "tree" ? "cache" : "worktree",
+      kind: judgement.target.kind === 'tree' ? 'cache' : 'worktree',
       ...decide(judgement),
-      idleSince:
-        idleSinceMs === null ? null : new Date(idleSinceMs).toISOString(),
+      idleSince: idleSinceMs === null ? null : new Date(idleSinceMs).toISOString(),
       bytes: summary && isMeasuredWhole(summary) ? summary.bytes : null,
     },
   });
@@ -84,90 +69,51 @@ export async function survey(
 
   const rows: Row[] = [];
   for (const { target } of caches ?? [])
-    if (wanted === "everything" || wanted.has(target.path))
-      rows.push(await judged(target));
-  for (const folder of wanted === "everything" ? [] : wanted) {
+    if (wanted === 'everything' || wanted.has(target.path)) rows.push(await judged(target));
+  for (const folder of wanted === 'everything' ? [] : wanted) {
     if (rows.some(({ candidate }) => candidate.path === folder)) continue;
     const verdict = refuse(
-      "not_a_cache",
-      "no manifest or marker shows that it can be rebuilt",
-      "Describe it under extra_caches in the settings.",
+      'not_a_cache',
+      'no manifest or marker shows that it can be rebuilt',
+      'Describe it under extra_caches in the settings.',
     );
-    const target = {
-      kind: "tree",
-      path: folder,
-      root: checkout.path,
-      checkout,
-    } as const;
-    rows.push(
-      toRow(
-        {
-          target,
-          cleared: false,
-          verdicts: [{ gate: "known-cache", ...verdict }],
-        },
-        null,
-      ),
-    );
+    const target = { kind: 'tree', path: folder, root: checkout.path, checkout } as const;
+    rows.push(toRow({ target, cleared: false, verdicts: [{ gate: 'known-cache', ...verdict }] }, null));
   }
-  if (wanted === "everything" && !checkout.isPrimary) {
+  if (wanted === 'everything' && !checkout.isPrimary) {
     const row = await judged(whole);
     // A cache that cannot go by itself, such as a tracked one, is then just a part of the worktree.
-    const listed = rows
-      .splice(0)
-      .filter(({ judgement }) => judgement.cleared || !row.judgement.cleared);
-    const excluding = listed.map(({ judgement }) =>
-      placeInRoot(judgement.target),
-    );
-    const rest = await orNull(
-      treeOf(pass, whole).then((tree) => tree.summarize("", excluding)),
-    );
+    const listed = rows.splice(0).filter(({ judgement }) => judgement.cleared || !row.judgement.cleared);
+    const excluding = listed.map(({ judgement }) => placeInRoot(judgement.target));
+    const rest = await orNull(treeOf(pass, whole).then((tree) => tree.summarize('', excluding)));
     rows.push({ ...row, usage: rest?.usage ?? null }, ...listed);
   }
-  const orphans =
-    wanted === "everything" ? await orNull(orphansIn(pass, whole)) : null;
-  return {
-    site,
-    rows,
-    orphans: orphans ?? [],
-    state: await orNull(stateOf(pass, checkout)),
-  };
+  const orphans = wanted === 'everything' ? await orNull(orphansIn(pass, whole)) : null;
+  return { site, rows, orphans: orphans ?? [], state: await orNull(stateOf(pass, checkout)) };
 }
 
 export function decide({
   cleared,
   verdicts,
-}: Judgement<CheckoutTarget>): Pick<Candidate, "decision" | "reasons"> {
+}: Judgement<CheckoutTarget>): Pick<Candidate, 'decision' | 'reasons'> {
   const telling = cleared
     ? verdicts.toSorted(
-        (left, right) =>
-          Number(right.gate === "preserved") -
-          Number(left.gate === "preserved"),
+        (left, right) => Number(right.gate === 'preserved') - Number(left.gate === 'preserved'),
       )
-    : verdicts.filter(({ answer }) => answer !== "pass");
+    : verdicts.filter(({ answer }) => answer !== 'pass');
   // One failed piece of evidence fails each gate that needs it.
   const reasons = new Map(
-    telling
-      .flatMap((verdict) => verdict.reasons)
-      .map((reason) => [reason.detail, reason]),
+    telling.flatMap((verdict) => verdict.reasons).map((reason) => [reason.detail, reason]),
   );
-  return {
-    decision: cleared ? "removable" : "kept",
-    reasons: [...reasons.values()],
-  };
+  return { decision: cleared ? 'removable' : 'kept', reasons: [...reasons.values()] };
 }
 
 function isMeasuredWhole({ obstacles }: Summary): boolean {
-  return !obstacles.some(({ kind }) => kind === "unreadable");
+  return !obstacles.some(({ kind }) => kind === 'unreadable');
 }
 
-async function orphansIn(
-  pass: Pass,
-  target: CheckoutTarget,
-): Promise<Candidate[]> {
+async function orphansIn(pass: Pass, target: CheckoutTarget): Promise<Candidate[]> {
   const nested = await (await treeOf(pass, target)).findRepositories();
-  const orphans = await Promise.all(
-    nested.map((folder) => asOrphan(path.join(target.path, folder))),
-  );
+  const orphans = await Promise.all(nested.map((folder) => asOrphan(path.join(target.path, folder))));
   return orphans.filter((orphan) => orphan !== null);
 }

@@ -1,5 +1,5 @@
 // The library's promises. Nothing here may change in a way that breaks a caller.
-import type { Reason } from "../engine/verdict.js";
+import type { Reason } from '../engine/verdict.js';
 
 export type { Reason };
 
@@ -19,8 +19,8 @@ export interface Candidate {
   /** For a cache, the checkout that holds it. */
   worktree: string | null;
   branch: string | null;
-  kind: "worktree" | "cache" | "registration" | "orphan";
-  decision: "removable" | "kept" | "removed" | "anomaly";
+  kind: 'worktree' | 'cache' | 'registration' | 'orphan';
+  decision: 'removable' | 'kept' | 'removed' | 'anomaly';
   /** Why it stays; or, if it may go, the proof and anything that could not be checked. */
   reasons: Reason[];
   idleSince: string | null;
@@ -41,7 +41,7 @@ export interface ScanReport {
   version: typeof REPORT_VERSION;
   candidates: Candidate[];
   /** Each byte counts once. */
-  totals: Record<Candidate["decision"], Total>;
+  totals: Record<Candidate['decision'], Total>;
   /** Places that could not be read. */
   problems: Problem[];
   /** No process scan could succeed, so nothing could be cleared. */
@@ -60,12 +60,12 @@ export interface Recovery {
   id: string;
   path: string;
   /** `unreachable`: the folder is not there now, as on a disk that is not mounted. */
-  result: "finished" | "put_back" | "left" | "unreachable" | "anomaly";
+  result: 'finished' | 'put_back' | 'left' | 'unreachable' | 'anomaly';
   reasons: Reason[];
 }
 
 export interface Progress {
-  phase: "searching" | "scanning" | "waiting" | "deleting";
+  phase: 'searching' | 'scanning' | 'waiting' | 'deleting';
   path: string;
   /** So far in this phase. */
   entries: number;
@@ -88,7 +88,5 @@ export interface ScanOptions extends RunOptions {
 
 export interface CleanOptions extends ScanOptions {
   /** Sees the plan, and gives the paths that may go. Default: all that is removable. */
-  select?:
-    | ((plan: ScanReport) => readonly string[] | Promise<readonly string[]>)
-    | undefined;
+  select?: ((plan: ScanReport) => readonly string[] | Promise<readonly string[]>) | undefined;
 }

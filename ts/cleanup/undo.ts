@@ -1,113 +1,81 @@
-import path from "node:path";
-import { CoppiceError } from "../system/errors.js";
-import { exists, realPathSoFar } from "../system/paths.js";
-import { suggestedCommand } from "../system/text.js";
-import { type Context, openContext } from "./context.js";
-import { isUnsettled, type LoggedAttempt } from "./log/attempts.js";
-import { recreateWorktree } from "./recreate-worktree.js";
-import { withRepositoryLock } from "./repository-lock.js";
-import { readManifest } from "./saved/manifest.js";
-import { cacheParcel, findParcel } from "./saved/parcels.js";
-import { type Restored, restoreFiles } from "./saved/restore.js";
-import { REPORT_VERSION, type RunOptions } from "./types.js";
+import path from 'node:path';
+import { CoppiceError } from '../system/errors.js';
+import { exists, realPathSoFar } from '../system/paths.js';
+import { suggestedCommand } from '../system/text.js';
+import { type Context, openContext } from './context.js';
+import { isUnsettled, type LoggedAttempt } from './log/attempts.js';
+import { recreateWorktree } from './recreate-worktree.js';
+import { withRepositoryLock } from './repository-lock.js';
+import { readManifest } from './saved/manifest.js';
+import { cacheParcel, findParcel } from './saved/parcels.js';
+import { type Restored, restoreFiles } from './saved/restore.js';
+import { REPORT_VERSION, type RunOptions } from './types.js';
 
 export interface UndoResult extends Restored {
   version: typeof REPORT_VERSION;
   path: string;
-  kind: "worktree" | "cache";
+  kind: 'worktree' | 'cache';
   commit: string | null;
   /** Null for a cache, and for a worktree that is now detached. */
   branch: string | null;
   /** Why it is not on the branch that it was on. */
   detachedBecause: string | null;
   /** Caches are never saved. `packageList` is a virtual environment's, with its `activate` scripts beside it. */
-  rebuild: {
-    cache: string;
-    command: string | null;
-    packageList: string | null;
-  }[];
+  rebuild: { cache: string; command: string | null; packageList: string | null }[];
 }
 
 /** Brings back the latest removal of a worktree, or what was saved from a cache. Overwrites nothing. */
-export async function undo(
-  target: string,
-  options: RunOptions = {},
-): Promise<UndoResult> {
+export async function undo(target: string, options: RunOptions = {}): Promise<UndoResult> {
   const context = await openContext(options);
   const folder = await realPathSoFar(target);
   const { repository } = (await latestRemoval(context, folder)).intent;
   if (!(await exists(repository.commonFolder))) {
-    throw new CoppiceError(
-      "repository_missing",
-      `The repository ${repository.path} is not there.`,
-      {
-        hint: "Put it back, or find the saved files with `coppice history`.",
-      },
-    );
+    throw new CoppiceError('repository_missing', `The repository ${repository.path} is not there.`, {
+      hint: 'Put it back, or find the saved files with `coppice history`.',
+    });
   }
   return withRepositoryLock(context, repository, async () =>
     bringBack(context, await latestRemoval(context, folder), folder),
   );
 }
 
-async function latestRemoval(
-  { log }: Context,
-  folder: string,
-): Promise<LoggedAttempt> {
+async function latestRemoval({ log }: Context, folder: string): Promise<LoggedAttempt> {
   const attempt = (await log.read())
     .all()
     .findLast(
       (each) =>
         each.outcome?.removed.includes(folder) ||
-        ((isUnsettled(each) || each.steps.includes("left")) &&
-          each.steps.includes("removing") &&
+        ((isUnsettled(each) || each.steps.includes('left')) &&
+          each.steps.includes('removing') &&
           each.intent.container === folder),
     );
   if (attempt && isUnsettled(attempt)) {
-    throw new CoppiceError(
-      "recovery_pending",
-      `The removal of ${folder} is half done.`,
-      { hint: "Run `coppice recover` first." },
-    );
+    throw new CoppiceError('recovery_pending', `The removal of ${folder} is half done.`, {
+      hint: 'Run `coppice recover` first.',
+    });
   }
-  if (attempt && !attempt.steps.includes("forgotten")) return attempt;
-  const why = attempt
-    ? "What was saved from it has been forgotten"
-    : "coppice has no record of removing it";
-  throw new CoppiceError("nothing_to_undo", `Cannot undo ${folder}. ${why}.`, {
-    hint: "See `coppice history`.",
+  if (attempt && !attempt.steps.includes('forgotten')) return attempt;
+  const why = attempt ? 'What was saved from it has been forgotten' : 'coppice has no record of removing it';
+  throw new CoppiceError('nothing_to_undo', `Cannot undo ${folder}. ${why}.`, {
+    hint: 'See `coppice history`.',
   });
 }
 
-async function bringBack(
-  context: Context,
-  attempt: LoggedAttempt,
-  folder: string,
-): Promise<UndoResult> {
+async function bringBack(context: Context, attempt: LoggedAttempt, folder: string): Promise<UndoResult> {
   const { id, container, trees, worktree } = attempt.intent;
   const isWorktree = worktree?.path === folder;
   if (!isWorktree && !(await exists(container))) {
-    throw new CoppiceError(
-      "worktree_missing",
-      `The worktree ${container} is not there.`,
-      {
-        hint: `Bring it back first: ${suggestedCommand("coppice", "undo", container)}`,
-      },
-    );
+    throw new CoppiceError('worktree_missing', `The worktree ${container} is not there.`, {
+      hint: `Bring it back first: ${suggestedCommand('coppice', 'undo', container)}`,
+    });
   }
   const back = isWorktree
     ? await recreateWorktree(context, attempt, worktree)
-    : {
-        commit: null,
-        branch: null,
-        detachedBecause: null,
-        restored: [],
-        skipped: [],
-      };
+    : { commit: null, branch: null, detachedBecause: null, restored: [], skipped: [] };
   const result: UndoResult = {
     version: REPORT_VERSION,
     path: folder,
-    kind: isWorktree ? "worktree" : "cache",
+    kind: isWorktree ? 'worktree' : 'cache',
     ...back,
     rebuild: [],
   };
@@ -118,11 +86,11 @@ async function bringBack(
     result.rebuild.push({
       cache: tree.path,
       command: tree.rebuild,
-      packageList: parcel && path.join(parcel, "packages.txt"),
+      packageList: parcel && path.join(parcel, 'packages.txt'),
     });
     if (!parcel) continue;
     const { restored, skipped } = await restoreFiles(
-      path.join(parcel, "files"),
+      path.join(parcel, 'files'),
       container,
       await readManifest(parcel),
       () => false,
@@ -130,7 +98,6 @@ async function bringBack(
     result.restored = [...result.restored, ...restored];
     result.skipped = [...result.skipped, ...skipped];
   }
-  if (isWorktree)
-    await context.log.append({ type: "undone", id, atMs: Date.now() });
+  if (isWorktree) await context.log.append({ type: 'undone', id, atMs: Date.now() });
   return result;
 }

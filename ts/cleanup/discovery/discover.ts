@@ -1,29 +1,25 @@
-import path from "node:path";
-import { CACHE_TABLE } from "../../engine/cache-table.js";
-import { type Checkout, toCheckout } from "../../engine/target.js";
-import { reasonFromError } from "../../engine/verdict.js";
+import path from 'node:path';
+import { CACHE_TABLE } from '../../engine/cache-table.js';
+import { type Checkout, toCheckout } from '../../engine/target.js';
+import { reasonFromError } from '../../engine/verdict.js';
 import {
   listRegistrations,
   openRepository,
   readGitLink,
   type Registration,
   type Repository,
-} from "../../git/worktrees.js";
-import { CoppiceError, errorCode, errorMessage } from "../../system/errors.js";
-import type { Context } from "../context.js";
-import type { Candidate, Problem } from "../types.js";
-import { searchForRepositories } from "./search.js";
-import {
-  checkoutAround,
-  realFolder,
-  startingPoints,
-} from "./starting-points.js";
-import { asOrphan, asStrayRegistration } from "./strays.js";
+} from '../../git/worktrees.js';
+import { CoppiceError, errorCode, errorMessage } from '../../system/errors.js';
+import type { Context } from '../context.js';
+import type { Candidate, Problem } from '../types.js';
+import { searchForRepositories } from './search.js';
+import { checkoutAround, realFolder, startingPoints } from './starting-points.js';
+import { asOrphan, asStrayRegistration } from './strays.js';
 
 /** A checkout of which nothing is wanted is still walked, for what it points to. */
 export interface Site {
   checkout: Checkout;
-  wanted: "everything" | Set<string>;
+  wanted: 'everything' | Set<string>;
 }
 
 export interface Discovery {
@@ -54,21 +50,10 @@ export async function discover(
   }
   const { opened, strays, problems } = finder;
   const [problem] = problems;
-  if (
-    problem &&
-    opened.size === 0 &&
-    strays.size === 0 &&
-    problem.code !== "folder_unreadable"
-  ) {
-    throw new CoppiceError(problem.code, problem.detail, {
-      hint: problem.hint ?? undefined,
-    });
+  if (problem && opened.size === 0 && strays.size === 0 && problem.code !== 'folder_unreadable') {
+    throw new CoppiceError(problem.code, problem.detail, { hint: problem.hint ?? undefined });
   }
-  return {
-    sites: [...opened.values()].flatMap(({ sites }) => sites),
-    strays,
-    problems,
-  };
+  return { sites: [...opened.values()].flatMap(({ sites }) => sites), strays, problems };
 }
 
 class Finder {
@@ -84,22 +69,18 @@ class Finder {
 
   note(folder: string, error: unknown, code?: string): void {
     this.#context.signal?.throwIfAborted();
-    if (errorCode(error) === "git_missing") throw error;
+    if (errorCode(error) === 'git_missing') throw error;
     this.problems.push({ path: folder, ...reasonFromError(error, code) });
   }
 
   async add(folder: string): Promise<void> {
-    const isCacheName = [
-      ...CACHE_TABLE,
-      ...this.#context.settings.extraCaches,
-    ].some(({ name }) => name === path.basename(folder));
+    const isCacheName = [...CACHE_TABLE, ...this.#context.settings.extraCaches].some(
+      ({ name }) => name === path.basename(folder),
+    );
     const around = isCacheName ? await checkoutAround(folder) : null;
-    if (around !== null && around !== folder)
-      return this.#addCheckout(around, folder);
-    const found = await searchForRepositories(
-      this.#context,
-      folder,
-      (unread, error) => this.note(unread, error, "folder_unreadable"),
+    if (around !== null && around !== folder) return this.#addCheckout(around, folder);
+    const found = await searchForRepositories(this.#context, folder, (unread, error) =>
+      this.note(unread, error, 'folder_unreadable'),
     );
     for (const checkout of found) await this.#addCheckout(checkout, null);
   }
@@ -113,44 +94,33 @@ class Finder {
       if (onlyCache !== null) {
         if (own?.wanted instanceof Set) own.wanted.add(onlyCache);
       } else if (own && !own.checkout.isPrimary) {
-        own.wanted = "everything";
+        own.wanted = 'everything';
       } else {
-        for (const site of sites) site.wanted = "everything";
-        for (const registration of registrations.filter(
-          ({ state }) => state !== "present",
-        )) {
-          this.strays.set(
-            registration.path,
-            asStrayRegistration(repository, registration),
-          );
+        for (const site of sites) site.wanted = 'everything';
+        for (const registration of registrations.filter(({ state }) => state !== 'present')) {
+          this.strays.set(registration.path, asStrayRegistration(repository, registration));
         }
       }
     } catch (error) {
-      const hint = "Mend it or move it away; nothing in it was touched.";
+      const hint = 'Mend it or move it away; nothing in it was touched.';
       const broken = new CoppiceError(
-        "repository_broken",
+        'repository_broken',
         `Cannot read the repository ${folder}: ${errorMessage(error)}`,
         { hint },
       );
-      this.note(folder, errorCode(error) === "git_missing" ? error : broken);
+      this.note(folder, errorCode(error) === 'git_missing' ? error : broken);
     }
   }
 
   async #open(folder: string): Promise<Opened> {
     const gitLink = await readGitLink(folder);
-    const known =
-      gitLink && this.opened.get(path.dirname(path.dirname(gitLink)));
-    if (known && known.sites.some(({ checkout }) => checkout.path === folder))
-      return known;
+    const known = gitLink && this.opened.get(path.dirname(path.dirname(gitLink)));
+    if (known && known.sites.some(({ checkout }) => checkout.path === folder)) return known;
 
     // Without a ceiling, git would answer for the repository around a broken one.
     const env = { GIT_CEILING_DIRECTORIES: path.dirname(folder) };
-    const repository = await openRepository(folder, {
-      signal: this.#context.signal,
-      env,
-    });
-    const opened =
-      this.opened.get(repository.commonFolder) ?? (await readSites(repository));
+    const repository = await openRepository(folder, { signal: this.#context.signal, env });
+    const opened = this.opened.get(repository.commonFolder) ?? (await readSites(repository));
     this.opened.set(repository.commonFolder, opened);
     return opened;
   }
@@ -158,12 +128,10 @@ class Finder {
 
 async function readSites(repository: Repository): Promise<Opened> {
   const registrations = await listRegistrations(repository);
-  const present = registrations.filter(({ state }) => state === "present");
-  const sites = [...(repository.hasCheckout ? [null] : []), ...present].map(
-    (own) => ({
-      checkout: toCheckout(repository, own, registrations),
-      wanted: new Set<string>(),
-    }),
-  );
+  const present = registrations.filter(({ state }) => state === 'present');
+  const sites = [...(repository.hasCheckout ? [null] : []), ...present].map((own) => ({
+    checkout: toCheckout(repository, own, registrations),
+    wanted: new Set<string>(),
+  }));
   return { repository, registrations, sites };
 }

@@ -1,15 +1,10 @@
-import { stat } from "node:fs/promises";
-import path from "node:path";
-import { openRepository } from "../../git/worktrees.js";
-import {
-  CoppiceError,
-  errorCode,
-  isMissing,
-  usageError,
-} from "../../system/errors.js";
-import { toBytes } from "../../system/path-bytes.js";
-import { exists, realPath } from "../../system/paths.js";
-import type { Context } from "../context.js";
+import { stat } from 'node:fs/promises';
+import path from 'node:path';
+import { openRepository } from '../../git/worktrees.js';
+import { CoppiceError, errorCode, isMissing, usageError } from '../../system/errors.js';
+import { toBytes } from '../../system/path-bytes.js';
+import { exists, realPath } from '../../system/paths.js';
+import type { Context } from '../context.js';
 
 export interface StartingPoint {
   path: string;
@@ -22,50 +17,34 @@ export async function startingPoints(
   paths: readonly string[],
   mayGuess: boolean,
 ): Promise<StartingPoint[]> {
-  if (
-    !Array.isArray(paths) ||
-    paths.some((each) => typeof each !== "string" || each === "")
-  ) {
-    throw usageError("Each path must be a string that is not empty.");
+  if (!Array.isArray(paths) || paths.some((each) => typeof each !== 'string' || each === '')) {
+    throw usageError('Each path must be a string that is not empty.');
   }
-  if (paths.length > 0)
-    return paths.map((each: string) => ({ path: each, mayBeMissing: false }));
-  const current = await openRepository(".", { signal: context.signal }).catch(
-    (error: unknown) => {
-      if (errorCode(error) === "git_failed") return null;
-      throw error;
-    },
-  );
+  if (paths.length > 0) return paths.map((each: string) => ({ path: each, mayBeMissing: false }));
+  const current = await openRepository('.', { signal: context.signal }).catch((error: unknown) => {
+    if (errorCode(error) === 'git_failed') return null;
+    throw error;
+  });
   if (current) return [{ path: current.path, mayBeMissing: false }];
   if (context.settings.roots.length > 0)
-    return context.settings.roots.map((root) => ({
-      path: root,
-      mayBeMissing: true,
-    }));
-  if (mayGuess) return [{ path: ".", mayBeMissing: false }];
+    return context.settings.roots.map((root) => ({ path: root, mayBeMissing: true }));
+  if (mayGuess) return [{ path: '.', mayBeMissing: false }];
   throw usageError(
-    "This folder is not in a git repository, and no path was given.",
-    "Name one, as in `coppice clean ~/code`, or set roots in the settings.",
+    'This folder is not in a git repository, and no path was given.',
+    'Name one, as in `coppice clean ~/code`, or set roots in the settings.',
   );
 }
 
 export async function realFolder(typed: string): Promise<string> {
-  const hint =
-    "Name a repository, a folder of repositories, a worktree or a cache.";
+  const hint = 'Name a repository, a folder of repositories, a worktree or a cache.';
   const real = await realPath(typed).catch((error: unknown) => {
-    throw isMissing(error)
-      ? new CoppiceError("path_missing", `${typed} does not exist.`, { hint })
-      : error;
+    throw isMissing(error) ? new CoppiceError('path_missing', `${typed} does not exist.`, { hint }) : error;
   });
   if ((await stat(toBytes(real))).isDirectory()) return real;
-  throw new CoppiceError("not_a_folder", `${typed} is a file, not a folder.`, {
-    hint,
-  });
+  throw new CoppiceError('not_a_folder', `${typed} is a file, not a folder.`, { hint });
 }
 
 export async function checkoutAround(folder: string): Promise<string | null> {
-  if (await exists(path.join(folder, ".git"))) return folder;
-  return folder === path.dirname(folder)
-    ? null
-    : checkoutAround(path.dirname(folder));
+  if (await exists(path.join(folder, '.git'))) return folder;
+  return folder === path.dirname(folder) ? null : checkoutAround(path.dirname(folder));
 }

@@ -1,36 +1,32 @@
-import type { Gate } from "../../engine/gate.js";
-import type { CheckoutTarget } from "../../engine/target.js";
-import { allow, nameSome, refuse } from "../../engine/verdict.js";
-import { formatSize } from "../../settings/units.js";
-import { plural } from "../../system/text.js";
-import type { Context } from "../context.js";
-import { filesToSave } from "../saved/choose.js";
+import type { Gate } from '../../engine/gate.js';
+import type { CheckoutTarget } from '../../engine/target.js';
+import { allow, nameSome, refuse } from '../../engine/verdict.js';
+import { formatSize } from '../../settings/units.js';
+import { plural } from '../../system/text.js';
+import type { Context } from '../context.js';
+import { filesToSave } from '../saved/choose.js';
 
 export function saveable({ settings }: Context): Gate<CheckoutTarget> {
   return {
-    id: "saveable",
+    id: 'saveable',
     async check(target, pass) {
       const files = (await filesToSave(settings, pass, target)).toSorted(
         (left, right) => right.size - left.size,
       );
       const bytes = files.reduce((sum, { size }) => sum + size, 0);
       if (bytes > settings.saveLimitBytes) {
-        const largest = files
-          .slice(0, 3)
-          .map(({ path, size }) => `${path} (${formatSize(size)})`);
+        const largest = files.slice(0, 3).map(({ path, size }) => `${path} (${formatSize(size)})`);
         return refuse(
-          "too_much_to_save",
-          `${formatSize(bytes)} would have to be saved; the largest: ${largest.join(", ")}`,
-          "Delete them, or in the settings add them to disposable or raise save_limit.",
+          'too_much_to_save',
+          `${formatSize(bytes)} would have to be saved; the largest: ${largest.join(', ')}`,
+          'Delete them, or in the settings add them to disposable or raise save_limit.',
         );
       }
-      const own = files
-        .filter(({ role }) => role !== "reference")
-        .map(({ path }) => path);
+      const own = files.filter(({ role }) => role !== 'reference').map(({ path }) => path);
       if (own.length === 0) return allow();
       return allow({
-        code: "saves_files",
-        detail: `${plural(own.length, "file")} saved first: ${nameSome(own)}`,
+        code: 'saves_files',
+        detail: `${plural(own.length, 'file')} saved first: ${nameSome(own)}`,
         hint: null,
       });
     },

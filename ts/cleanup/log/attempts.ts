@@ -1,9 +1,4 @@
-import type {
-  IntentRecord,
-  LogRecord,
-  OutcomeRecord,
-  Step,
-} from "./records.js";
+import type { IntentRecord, LogRecord, OutcomeRecord, Step } from './records.js';
 
 export interface LoggedAttempt {
   intent: IntentRecord;
@@ -13,10 +8,7 @@ export interface LoggedAttempt {
 
 /** It was cut short or ended in an anomaly, and nobody has dealt with it since. */
 export function isUnsettled({ outcome, steps }: LoggedAttempt): boolean {
-  return (
-    (outcome === null || outcome.result === "anomaly") &&
-    !steps.includes("left")
-  );
+  return (outcome === null || outcome.result === 'anomaly') && !steps.includes('left');
 }
 
 /** What the records add up to. Their order and any repeats do not matter, since some come from a spill folder. */
@@ -26,7 +18,7 @@ export class Attempts {
 
   add(records: readonly LogRecord[]): void {
     for (const intent of records) {
-      if (intent.type !== "intent" || this.#byId.has(intent.id)) continue;
+      if (intent.type !== 'intent' || this.#byId.has(intent.id)) continue;
       const attempt = { intent, steps: [], outcome: null };
       this.#byId.set(intent.id, attempt);
       const neighbours = this.#byContainer.get(intent.container) ?? [];
@@ -35,14 +27,10 @@ export class Attempts {
     }
     for (const record of records) {
       const attempt = this.#byId.get(record.id);
-      if (!attempt || record.type === "intent") continue;
-      if (record.type !== "outcome") {
-        if (!attempt.steps.includes(record.type))
-          attempt.steps.push(record.type);
-      } else if (
-        attempt.outcome === null ||
-        attempt.outcome.result === "anomaly"
-      ) {
+      if (!attempt || record.type === 'intent') continue;
+      if (record.type !== 'outcome') {
+        if (!attempt.steps.includes(record.type)) attempt.steps.push(record.type);
+      } else if (attempt.outcome === null || attempt.outcome.result === 'anomaly') {
         attempt.outcome = record;
       }
     }
@@ -50,9 +38,7 @@ export class Attempts {
 
   /** Oldest first. */
   all(): LoggedAttempt[] {
-    return [...this.#byId.values()].toSorted(
-      (left, right) => left.intent.atMs - right.intent.atMs,
-    );
+    return [...this.#byId.values()].toSorted((left, right) => left.intent.atMs - right.intent.atMs);
   }
 
   get(id: string): LoggedAttempt | undefined {

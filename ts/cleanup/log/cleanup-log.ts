@@ -1,45 +1,38 @@
-import { randomBytes } from "node:crypto";
-import path from "node:path";
-import { files } from "../../durable/file-layer.js";
-import { Journal } from "../../durable/journal.js";
-import { publish } from "../../durable/publish.js";
-import { stateFolder } from "../../settings/folders.js";
-import { isDiskFull, unlessMissing } from "../../system/errors.js";
-import { exists } from "../../system/paths.js";
-import { moveParcelsHome } from "../saved/parcels.js";
-import { Attempts } from "./attempts.js";
-import { LogRecord } from "./records.js";
-import { spillFolders, writeSomewhere } from "./spill.js";
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { files } from '../../durable/file-layer.js';
+import { Journal } from '../../durable/journal.js';
+import { publish } from '../../durable/publish.js';
+import { stateFolder } from '../../settings/folders.js';
+import { isDiskFull, unlessMissing } from '../../system/errors.js';
+import { exists } from '../../system/paths.js';
+import { moveParcelsHome } from '../saved/parcels.js';
+import { Attempts } from './attempts.js';
+import { LogRecord } from './records.js';
+import { spillFolders, writeSomewhere } from './spill.js';
 
 const RESERVE_BYTES = 1024 ** 2;
 
 /** The personal policy's journal, which takes records even when its disk is full. */
 export class CleanupLog {
   readonly #home = journalIn(stateFolder());
-  readonly #reserve = path.join(stateFolder(), "cleanup.reserve");
+  readonly #reserve = path.join(stateFolder(), 'cleanup.reserve');
   readonly #attempts = new Attempts();
   #homeRecordsSeen = 0;
 
   /** Changes nothing. */
   async read(): Promise<Attempts> {
     // In this order, a record that is being moved home is seen at least once.
-    const spilled = await Promise.all(
-      (await spillFolders()).map((folder) => journalIn(folder).read()),
-    );
+    const spilled = await Promise.all((await spillFolders()).map((folder) => journalIn(folder).read()));
     const home = await this.#home.read();
-    this.#attempts.add([
-      ...home.slice(this.#homeRecordsSeen),
-      ...spilled.flat(),
-    ]);
+    this.#attempts.add([...home.slice(this.#homeRecordsSeen), ...spilled.flat()]);
     this.#homeRecordsSeen = home.length;
     return this.#attempts;
   }
 
   append(record: LogRecord): Promise<void> {
     return writeSomewhere((folder) =>
-      folder === stateFolder()
-        ? this.#appendAtHome(record)
-        : journalIn(folder).append(record),
+      folder === stateFolder() ? this.#appendAtHome(record) : journalIn(folder).append(record),
     );
   }
 
@@ -48,8 +41,7 @@ export class CleanupLog {
     try {
       for (const folder of await spillFolders()) await this.#moveHome(folder);
       // Random, so that a filesystem which compresses must really set the room aside.
-      if (!(await exists(this.#reserve)))
-        await publish(this.#reserve, randomBytes(RESERVE_BYTES));
+      if (!(await exists(this.#reserve))) await publish(this.#reserve, randomBytes(RESERVE_BYTES));
     } catch (error) {
       if (!isDiskFull(error)) throw error;
     }
@@ -67,11 +59,7 @@ export class CleanupLog {
 
   async #moveHome(folder: string): Promise<void> {
     const spill = journalIn(folder);
-    if (
-      !(await exists(spill.file)) &&
-      !(await exists(path.join(folder, "saved")))
-    )
-      return;
+    if (!(await exists(spill.file)) && !(await exists(path.join(folder, 'saved')))) return;
     await spill.transact(async (records) => {
       await this.#home.append(...records);
       await unlessMissing(files.unlink(spill.file));
@@ -83,5 +71,5 @@ export class CleanupLog {
 }
 
 function journalIn(folder: string): Journal<LogRecord> {
-  return new Journal(path.join(folder, "cleanup.jsonl"), LogRecord);
+  return new Journal(path.join(folder, 'cleanup.jsonl'), LogRecord);
 }

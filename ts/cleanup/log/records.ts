@@ -1,46 +1,20 @@
 // The records of `cleanup.jsonl`. An attempt is the records that share an id.
-import * as v from "valibot";
+import * as v from 'valibot';
 
 // An id names folders and a ref, so it must never hold a separator.
-const stamp = {
-  id: v.pipe(v.string(), v.regex(/^[\da-f]+$/)),
-  atMs: v.number(),
-};
-const Bytes = v.object({
-  apparent: v.number(),
-  allocated: v.number(),
-  exclusive: v.number(),
-});
-const Reason = v.object({
-  code: v.string(),
-  detail: v.string(),
-  hint: v.nullable(v.string()),
-});
-const doomed = {
-  path: v.string(),
-  identity: v.string(),
-  fingerprint: v.string(),
-  bytes: Bytes,
-};
+const stamp = { id: v.pipe(v.string(), v.regex(/^[\da-f]+$/)), atMs: v.number() };
+const Bytes = v.object({ apparent: v.number(), allocated: v.number(), exclusive: v.number() });
+const Reason = v.object({ code: v.string(), detail: v.string(), hint: v.nullable(v.string()) });
+const doomed = { path: v.string(), identity: v.string(), fingerprint: v.string(), bytes: Bytes };
 
 const Intent = v.object({
-  type: v.literal("intent"),
+  type: v.literal('intent'),
   ...stamp,
-  repository: v.object({
-    path: v.string(),
-    commonFolder: v.string(),
-    hasCheckout: v.boolean(),
-  }),
+  repository: v.object({ path: v.string(), commonFolder: v.string(), hasCheckout: v.boolean() }),
   container: v.string(),
   isolationFolder: v.string(),
   idleSinceMs: v.nullable(v.number()),
-  trees: v.array(
-    v.object({
-      ...doomed,
-      isolatedPath: v.string(),
-      rebuild: v.nullable(v.string()),
-    }),
-  ),
+  trees: v.array(v.object({ ...doomed, isolatedPath: v.string(), rebuild: v.nullable(v.string()) })),
   worktree: v.nullable(
     v.object({
       ...doomed,
@@ -52,30 +26,17 @@ const Intent = v.object({
 });
 
 const Outcome = v.object({
-  type: v.literal("outcome"),
+  type: v.literal('outcome'),
   ...stamp,
-  result: v.picklist(["removed", "refused", "anomaly"]),
+  result: v.picklist(['removed', 'refused', 'anomaly']),
   removed: v.array(v.string()),
   reasons: v.array(Reason),
-  residue: v.array(
-    v.object({
-      path: v.string(),
-      exists: v.nullable(v.boolean()),
-      bytes: v.nullable(Bytes),
-    }),
-  ),
+  residue: v.array(v.object({ path: v.string(), exists: v.nullable(v.boolean()), bytes: v.nullable(Bytes) })),
 });
 
-const STEPS = [
-  "deleting",
-  "removing",
-  "left",
-  "undoing",
-  "undone",
-  "forgotten",
-] as const;
+const STEPS = ['deleting', 'removing', 'left', 'undoing', 'undone', 'forgotten'] as const;
 
-export const LogRecord = v.variant("type", [
+export const LogRecord = v.variant('type', [
   Intent,
   Outcome,
   ...STEPS.map((step) => v.object({ type: v.literal(step), ...stamp })),

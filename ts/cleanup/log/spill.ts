@@ -1,11 +1,11 @@
 // With the state folder's disk full, records and small saved files wait in a folder on another filesystem.
-import { createHash } from "node:crypto";
-import { lstat } from "node:fs/promises";
-import os from "node:os";
-import path from "node:path";
-import { ensureFolder } from "../../durable/folders.js";
-import { stateFolder } from "../../settings/folders.js";
-import { CoppiceError, isDiskFull } from "../../system/errors.js";
+import { createHash } from 'node:crypto';
+import { lstat } from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import { ensureFolder } from '../../durable/folders.js';
+import { stateFolder } from '../../settings/folders.js';
+import { CoppiceError, isDiskFull } from '../../system/errors.js';
 
 /** The ones that exist and are ours alone. Another user could plant an intent in any other. */
 export async function spillFolders(): Promise<string[]> {
@@ -15,9 +15,7 @@ export async function spillFolders(): Promise<string[]> {
 }
 
 /** Runs `write` on the state folder, or failing that for lack of room, on the first spill folder that has room. */
-export async function writeSomewhere(
-  write: (folder: string) => Promise<void>,
-): Promise<void> {
+export async function writeSomewhere(write: (folder: string) => Promise<void>): Promise<void> {
   try {
     return await write(stateFolder());
   } catch (error) {
@@ -32,20 +30,18 @@ export async function writeSomewhere(
     }
   }
   throw new CoppiceError(
-    "no_room",
+    'no_room',
     `There is no room for a record in ${stateFolder()} or in any temporary folder.`,
-    {
-      hint: "Set TMPDIR to a folder on a filesystem with a little room.",
-    },
+    { hint: 'Set TMPDIR to a folder on a filesystem with a little room.' },
   );
 }
 
 function possibleFolders(): string[] {
-  const name = `coppice-${createHash("sha256").update(stateFolder()).digest("hex").slice(0, 16)}`;
+  const name = `coppice-${createHash('sha256').update(stateFolder()).digest('hex').slice(0, 16)}`;
   const bases = [
     process.env.XDG_RUNTIME_DIR,
     os.tmpdir(),
-    process.platform === "linux" ? "/dev/shm" : undefined,
+    process.platform === 'linux' ? '/dev/shm' : undefined,
   ];
   return [...new Set(bases)].flatMap((base) =>
     base && path.isAbsolute(base) ? [path.join(base, name)] : [],
@@ -55,8 +51,5 @@ function possibleFolders(): string[] {
 async function isOurs(folder: string): Promise<boolean> {
   const stats = await lstat(folder).catch(() => null);
   if (!stats?.isDirectory()) return false;
-  return (
-    !process.geteuid ||
-    (stats.uid === process.geteuid() && (stats.mode & 0o077) === 0)
-  );
+  return !process.geteuid || (stats.uid === process.geteuid() && (stats.mode & 0o077) === 0);
 }

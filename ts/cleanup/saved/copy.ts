@@ -1,19 +1,16 @@
-import { constants } from "node:fs";
-import { mkdir, open, readlink, symlink } from "node:fs/promises";
-import path from "node:path";
-import pMap from "p-map";
-import { withFile, writeFully } from "../../durable/file-layer.js";
-import { ensureFolder, syncFolder } from "../../durable/folders.js";
-import { CoppiceError } from "../../system/errors.js";
-import { toBytes } from "../../system/path-bytes.js";
+import { constants } from 'node:fs';
+import { mkdir, open, readlink, symlink } from 'node:fs/promises';
+import path from 'node:path';
+import pMap from 'p-map';
+import { withFile, writeFully } from '../../durable/file-layer.js';
+import { ensureFolder, syncFolder } from '../../durable/folders.js';
+import { CoppiceError } from '../../system/errors.js';
+import { toBytes } from '../../system/path-bytes.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const COPIES_AT_ONCE = 8;
 // Something else may have taken the file's place since the walk: a link must not be followed, nor a FIFO waited on.
-const READ_PLAIN_FILE =
-  constants.O_RDONLY |
-  (constants.O_NOFOLLOW ?? 0) |
-  (constants.O_NONBLOCK ?? 0);
+const READ_PLAIN_FILE = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
 
 export interface Entry {
   path: string;
@@ -21,11 +18,7 @@ export interface Entry {
 }
 
 /** Copies durably, into folders and files that only our user can read. */
-export async function copyAside(
-  from: string,
-  to: string,
-  entries: readonly Entry[],
-): Promise<void> {
+export async function copyAside(from: string, to: string, entries: readonly Entry[]): Promise<void> {
   if (entries.length === 0) return;
   await ensureFolder(to);
   const folders = foldersAbove(entries).map((folder) => path.join(to, folder));
@@ -34,8 +27,8 @@ export async function copyAside(
   const failures: unknown[] = [];
   const copy = async ({ path: name, kind }: Entry): Promise<void> => {
     if (failures.length === 0)
-      await copyEntry(path.join(from, name), path.join(to, name), kind).catch(
-        (error) => failures.push(error),
+      await copyEntry(path.join(from, name), path.join(to, name), kind).catch((error) =>
+        failures.push(error),
       );
   };
   await pMap(entries, copy, { concurrency: COPIES_AT_ONCE });
@@ -44,22 +37,13 @@ export async function copyAside(
 }
 
 /** Fails with `EEXIST` rather than replace anything. */
-export async function copyEntry(
-  from: string,
-  to: string,
-  kind: string,
-): Promise<void> {
-  if (kind === "link")
-    return symlink(await readlink(toBytes(from), "buffer"), toBytes(to));
+export async function copyEntry(from: string, to: string, kind: string): Promise<void> {
+  if (kind === 'link') return symlink(await readlink(toBytes(from), 'buffer'), toBytes(to));
   const source = await open(toBytes(from), READ_PLAIN_FILE);
   try {
     const stats = await source.stat();
-    if (!stats.isFile())
-      throw new CoppiceError(
-        "changed_since_check",
-        `${from} is no longer a file`,
-      );
-    await withFile(to, "wx", async (copy) => {
+    if (!stats.isFile()) throw new CoppiceError('changed_since_check', `${from} is no longer a file`);
+    await withFile(to, 'wx', async (copy) => {
       const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, stats.size + 1));
       for (
         let position = 0, length;
@@ -79,11 +63,7 @@ export async function copyEntry(
 export function foldersAbove(entries: readonly Entry[]): string[] {
   const folders = new Set<string>();
   for (const entry of entries) {
-    for (
-      let folder = path.posix.dirname(entry.path);
-      folder !== ".";
-      folder = path.posix.dirname(folder)
-    )
+    for (let folder = path.posix.dirname(entry.path); folder !== '.'; folder = path.posix.dirname(folder))
       folders.add(folder);
   }
   return [...folders].toSorted();

@@ -1,10 +1,10 @@
-import { chmod, lstat, mkdir, rename } from "node:fs/promises";
-import path from "node:path";
-import { CoppiceError, unlessMissing } from "../../system/errors.js";
-import { toBytes } from "../../system/path-bytes.js";
-import { exists } from "../../system/paths.js";
-import { copyEntry, foldersAbove } from "./copy.js";
-import type { Manifest, SavedFile } from "./manifest.js";
+import { chmod, lstat, mkdir, rename } from 'node:fs/promises';
+import path from 'node:path';
+import { CoppiceError, unlessMissing } from '../../system/errors.js';
+import { toBytes } from '../../system/path-bytes.js';
+import { exists } from '../../system/paths.js';
+import { copyEntry, foldersAbove } from './copy.js';
+import type { Manifest, SavedFile } from './manifest.js';
 
 export interface Restored {
   restored: string[];
@@ -16,10 +16,10 @@ export interface Restored {
 export async function restoreFiles(
   from: string,
   to: string,
-  { files, folders }: Pick<Manifest, "files" | "folders">,
+  { files, folders }: Pick<Manifest, 'files' | 'folders'>,
   mayReplace: (file: SavedFile) => boolean,
 ): Promise<Restored> {
-  const wanted = files.filter(({ role }) => role !== "reference");
+  const wanted = files.filter(({ role }) => role !== 'reference');
   const modes = new Map(folders.map((folder) => [folder.path, folder.mode]));
   const made = await makeFolders(to, foldersAbove(wanted));
   const result: Restored = { restored: [], skipped: [] };
@@ -30,12 +30,9 @@ export async function restoreFiles(
       continue;
     }
     // So that an interrupted undo never leaves half a file under the real name.
-    const staged = path.join(
-      path.dirname(destination),
-      `.coppice-restoring-${process.pid}`,
-    );
+    const staged = path.join(path.dirname(destination), `.coppice-restoring-${process.pid}`);
     await copyEntry(path.join(from, file.path), staged, file.kind);
-    if (file.kind === "file") await chmod(toBytes(staged), file.mode);
+    if (file.kind === 'file') await chmod(toBytes(staged), file.mode);
     await rename(toBytes(staged), toBytes(destination));
     result.restored.push(destination);
   }
@@ -52,8 +49,8 @@ async function makeFolders(root: string, folders: string[]): Promise<string[]> {
     const stats = await unlessMissing(lstat(toBytes(full)));
     if (stats?.isDirectory()) continue;
     if (stats)
-      throw new CoppiceError("in_the_way", `${full} is not a folder.`, {
-        hint: "Move it aside, and undo again.",
+      throw new CoppiceError('in_the_way', `${full} is not a folder.`, {
+        hint: 'Move it aside, and undo again.',
       });
     await mkdir(toBytes(full), { mode: 0o700 });
     made.push(folder);
