@@ -6,7 +6,8 @@ import { root } from './support/locations.js';
 const ROWS = [
   ['bin'],
   ['cli', 'index'],
-  ['managed', 'schedule', 'doctor'],
+  ['doctor'],
+  ['managed', 'schedule'],
   ['cleanup', 'supervisor', 'cutover'],
   ['engine'],
   ['path-use', 'tasks'],

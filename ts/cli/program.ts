@@ -10,6 +10,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   // Cleanup by hand.
 
   // Cleanup unattended.
+  schedule: () => import('./commands/schedule.js'),
   pin: () => import('./commands/pin.js'),
   unpin: () => import('./commands/unpin.js'),
   task: () => import('./commands/task.js'),
@@ -21,6 +22,10 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
 
   // Migration.
   cutover: () => import('./commands/cutover.js'),
+
+  // Setting up.
+  doctor: () => import('./commands/doctor.js'),
+  completion: () => import('./commands/completion.js'),
 };
 
 /** With the name of a command, loads only that one. */

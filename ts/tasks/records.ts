@@ -7,7 +7,7 @@ const name = v.pipe(v.string(), v.nonEmpty());
 const timeMs = v.pipe(v.number(), v.safeInteger());
 
 /** A pid means something only on one machine and in one PID namespace, so both are kept with it. */
-const TaskProcess = v.object({
+export const TaskProcess = v.object({
   pid: v.pipe(v.number(), v.safeInteger()),
   startTicks: v.string(),
   bootId: v.string(),

@@ -53,7 +53,7 @@ export function register(program: Command): void {
 }
 
 function withAgent(command: Command): Command {
-  const agent = new Argument('<agent>', 'claude').argParser((name) => {
+  const agent = new Argument('<agent>').choices(['claude']).argParser((name) => {
     if (/^claude([- ]?code)?$/i.test(name)) return name;
     throw usageError(
       `There are hooks for claude, but not for "${name}".`,

@@ -1,0 +1,85 @@
+import { chmodSync, mkdirSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import { settingsFile } from '../../dist/settings/settings.js';
+import { ledgerFile } from '../../dist/tasks/ledger.js';
+import { fakePrograms } from '../schedule/projects.js';
+import { testNeeding } from '../support/needs.js';
+import { coppice, mount } from '../support/programs.js';
+import { freshHome, scratchFolder, writeFiles } from '../support/scratch.js';
+import { startUnreadable } from '../support/unreadable.js';
+
+const test = testNeeding('sandbox');
+
+async function doctor({ programs = {}, env, args = [] } = {}) {
+  const PATH = `${fakePrograms({ gh: 'echo secret-token', ...programs })}:${process.env.PATH}`;
+  const result = await coppice(['doctor', '--json', ...args], {
+    env: { PATH, CLAUDE_CONFIG_DIR: '', ...env },
+  });
+  const of = (check) =>
+    result.json.findings
+      .filter((finding) => finding.check === check)
+      .map(({ status, detail, fix }) => `${status}: ${detail} | ${fix}`)
+      .join('\n');
+  return { ...result, findings: result.json.findings, of };
+}
+
+test('a healthy machine passes, and nothing is written or leaked', async (t) => {
+  const home = freshHome();
+  const { exitCode, findings, stdout, of } = await doctor();
+  t.is(exitCode, 0, stdout);
+  for (const check of [
+    'gh',
+    'addon',
+    'deleter',
+    'sandbox',
+    'processes',
+    'settings',
+    'state',
+    'recovery',
+    'schedule',
+  ])
+    t.regex(of(check), /^ok/);
+  t.is(new Set(findings.map(({ check }) => check)).size, 14);
+  t.false(stdout.includes('secret-token'));
+  t.deepEqual(readdirSync(home), []);
+});
+
+test('each fault is found beside the others, with its fix', async (t) => {
+  const home = freshHome();
+  writeFiles(path.dirname(settingsFile()), { 'config.toml': 'rots = []' });
+  mkdirSync(ledgerFile(), { recursive: true });
+  chmodSync(path.dirname(ledgerFile()), 0o500);
+  writeFiles(home, { '.claude/settings.json': '{' });
+  const disk = scratchFolder();
+  mount(t, '-t', 'tmpfs', '-o', 'size=4k', 'none', disk);
+  writeFiles(disk, { filler: 'x' });
+  const { exitCode, findings, of } = await doctor({
+    programs: { git: 'echo git version 2.25.1', gh: 'exit 1' },
+    env: { COPPICE_SCOPE: '' },
+    args: [disk, `${disk}/missing`],
+  });
+  t.is(exitCode, 1);
+  t.regex(of('git'), /^fail: git 2.25.1 is too old/);
+  t.regex(of('gh'), /^warn: .*gh auth login/);
+  t.regex(of('sandbox'), /^fail: .*scope = "namespace"/);
+  t.regex(of('settings'), /^fail: .*Did you mean "roots"/);
+  t.regex(of('state'), /^fail: .*cannot be written/);
+  t.regex(of('tasks'), /^fail/);
+  t.regex(of('hooks'), /^warn: .*not JSON/);
+  t.regex(of('disks'), /^warn: .* has 0 B free.*coppice scan.*\nwarn: .*is missing/);
+  t.deepEqual(
+    findings.filter(({ status, fix }) => status !== 'ok' && !fix),
+    [],
+  );
+});
+
+test('an unreadable process is shown with its command line, until it is accepted', async (t) => {
+  freshHome();
+  await startUnreadable(t, 'vault-helper');
+  t.regex(
+    (await doctor()).of('processes'),
+    /^fail: Process \d+ \(sleep 600\) cannot be read.*add "vault-helper" to accept_unreadable/s,
+  );
+  writeFiles(path.dirname(settingsFile()), { 'config.toml': 'accept_unreadable = ["vault-helper"]' });
+  t.regex((await doctor()).of('processes'), /^ok: .*accepted: vault-helper/);
+});

@@ -1,0 +1,78 @@
+// launchctl and schtasks cannot run here, so stand-ins note what they are asked.
+import { existsSync, readFileSync, renameSync } from 'node:fs';
+import path from 'node:path';
+import { SCHEDULERS } from '../../dist/autostart/schedulers.js';
+import { planFile } from '../../dist/schedule/plan.js';
+import { testIf } from '../support/needs.js';
+import { coppice } from '../support/programs.js';
+import { freshHome, scratchFolder } from '../support/scratch.js';
+import { FAKE_CRONTAB, fakePrograms } from './projects.js';
+
+const test = testIf(process.platform !== 'win32', 'a POSIX shell');
+const PATH = process.env.PATH;
+const ENTRY = {
+  name: 'coppice-clean',
+  description: 'A & B',
+  argv: ['/my node', 'a<b>&"c"'],
+  hour: 3,
+  minute: 5,
+};
+
+function usePrograms(scripts) {
+  freshHome();
+  const folder = fakePrograms(scripts);
+  process.env.PATH = `${folder}:${PATH}`;
+  return (name) => path.join(folder, name);
+}
+
+test('a crontab that cannot be read is never written, and no plan is left', async (t) => {
+  const file = usePrograms({
+    crontab: '[ "$1" = - ] && touch "$0.written"; echo "Permission denied" >&2; exit 1',
+  });
+  const result = await coppice(['schedule', 'install', scratchFolder(), '--scheduler', 'cron']);
+  t.regex(result.stderr, /crontab failed: Permission denied/);
+  t.false(existsSync(file('crontab.written')));
+  t.false(existsSync(planFile('clean')));
+});
+
+test('a line break never reaches a crontab', async (t) => {
+  const file = usePrograms({ crontab: FAKE_CRONTAB });
+  await t.throwsAsync(SCHEDULERS.cron.install({ ...ENTRY, argv: ['/a\nb'] }), {
+    code: 'autostart_unquotable',
+  });
+  t.false(existsSync(file('table')));
+});
+
+test('launchd gets a calendar entry, and loses it again', async (t) => {
+  const file = usePrograms({ launchctl: 'echo "$1" >>"$0.calls"' });
+  const { location, warning } = await SCHEDULERS.launchd.install(ENTRY);
+  const plist = readFileSync(location, 'utf8').replace(/>\s+</g, '><');
+  t.true(
+    plist.includes(
+      '<key>StartCalendarInterval</key><dict><key>Hour</key><integer>3</integer><key>Minute</key><integer>5</integer></dict>',
+    ),
+  );
+  t.true(plist.includes('<string>a&#60;b&#62;&#38;&#34;c&#34;</string>'));
+  t.is(warning, null);
+  t.true(await SCHEDULERS.launchd.remove(ENTRY.name));
+  t.is(await SCHEDULERS.launchd.inspect(ENTRY.name), null);
+  t.is(readFileSync(file('launchctl.calls'), 'utf8'), 'bootout\nbootstrap\nprint\nbootout\n');
+});
+
+test('Task Scheduler gets a daily task in UTF-16, and loses it again', async (t) => {
+  process.env.SystemRoot = scratchFolder();
+  const system32 = path.join(process.env.SystemRoot, 'System32');
+  renameSync(
+    fakePrograms({
+      'schtasks.exe':
+        'case $1 in /Create) cp "$5" "$0.xml";; /Query) test -e "$0.xml";; /Delete) rm "$0.xml";; esac',
+    }),
+    system32,
+  );
+  const scheduler = SCHEDULERS['task-scheduler'];
+  await scheduler.install(ENTRY);
+  const xml = readFileSync(path.join(system32, 'schtasks.exe.xml'), 'utf16le');
+  t.regex(xml, /^\uFEFF<\?xml.*T03:05:00<.*<Command>&#34;\/my node&#34;<.*<Arguments>&#34;a&#60;b/s);
+  t.true(await scheduler.remove(ENTRY.name));
+  t.false(await scheduler.remove(ENTRY.name));
+});

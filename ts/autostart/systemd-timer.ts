@@ -1,0 +1,56 @@
+import type { Registration } from './entry.js';
+import { isOwnedFile } from './owned-file.js';
+import { systemdCommand, systemdText } from './quoting.js';
+import { assertSchedulerAgreed } from './scheduler-error.js';
+import { clockTime, type Scheduler } from './scheduler.js';
+import { hasUserManager, removeUnit, systemctl, unitFile, writeUnit } from './systemd-units.js';
+
+const TIMERS_TARGET = 'timers.target';
+
+export const systemdTimer: Scheduler = {
+  isAvailable: () => Promise.resolve(hasUserManager()),
+
+  async install({ name, description, argv, ...time }) {
+    const Unit = { Description: systemdText(description) };
+    // There is no sandboxing here on purpose: it would hide the very processes that the run must see.
+    const Service = {
+      Type: 'oneshot',
+      ExecStart: systemdCommand(argv),
+      Nice: '10',
+      TimeoutStartSec: '12h',
+      // Only we get SIGTERM, so that a git that is under way can finish.
+      KillMode: 'mixed',
+    };
+    const Timer = { OnCalendar: `*-*-* ${clockTime(time)}:00`, Persistent: 'true' };
+    await writeUnit(`${name}.service`, { Unit, Service });
+    await writeUnit(`${name}.timer`, { Unit, Timer }, TIMERS_TARGET);
+    assertSchedulerAgreed('systemctl', await systemctl('daemon-reload'));
+    assertSchedulerAgreed('systemctl', await systemctl('restart', `${name}.timer`));
+    return registration(name);
+  },
+
+  async inspect(name) {
+    return (await isOwnedFile(unitFile(`${name}.timer`))) ? registration(name) : null;
+  },
+
+  async remove(name) {
+    const isManaged = hasUserManager() && (await isOwnedFile(unitFile(`${name}.timer`)));
+    if (isManaged) await systemctl('stop', `${name}.timer`);
+    const removed = [await removeUnit(`${name}.timer`, TIMERS_TARGET), await removeUnit(`${name}.service`)];
+    if (isManaged) {
+      // A failed run would stay in the manager's list for ever.
+      await systemctl('reset-failed', `${name}.service`);
+      await systemctl('daemon-reload');
+    }
+    return removed.includes(true);
+  },
+};
+
+async function registration(name: string): Promise<Registration> {
+  const timer = `${name}.timer`;
+  let warning: string | null = null;
+  if (!hasUserManager()) warning = 'No systemd user manager can be reached from here.';
+  else if ((await systemctl('is-active', timer)).exitCode !== 0)
+    warning = `The timer is stopped. Start it: systemctl --user start ${timer}`;
+  return { location: unitFile(timer), warning };
+}

@@ -1,0 +1,79 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import { run, type RunResult } from '../system/subprocess.js';
+import type { Registration } from './entry.js';
+import { windowsCommand, xmlText } from './quoting.js';
+import { systemProgram } from './run-key.js';
+import { assertSchedulerAgreed } from './scheduler-error.js';
+import { clockTime, type DailyEntry, type Scheduler } from './scheduler.js';
+
+export const taskScheduler: Scheduler = {
+  isAvailable: () => Promise.resolve(process.platform === 'win32'),
+
+  // `/TR` takes only 261 characters, and only XML can ask for a missed run to be made up for.
+  async install(entry) {
+    const folder = await mkdtemp(path.join(os.tmpdir(), 'coppice-'));
+    try {
+      const file = path.join(folder, 'task.xml');
+      await writeFile(file, `\uFEFF${renderTask(entry)}`, 'utf16le');
+      assertSchedulerAgreed('schtasks', await schtasks('/Create', entry.name, '/XML', file, '/F'));
+    } finally {
+      await rm(folder, { recursive: true });
+    }
+    return registration(entry.name);
+  },
+
+  async inspect(name) {
+    return (await schtasks('/Query', name)).exitCode === 0 ? registration(name) : null;
+  },
+
+  async remove(name) {
+    if (!(await this.inspect(name))) return false;
+    assertSchedulerAgreed('schtasks', await schtasks('/Delete', name, '/F'));
+    return true;
+  },
+};
+
+function renderTask({ description, argv, ...time }: DailyEntry): string {
+  return `<?xml version="1.0" encoding="UTF-16"?>
+<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
+  <RegistrationInfo><Description>${xmlText(description)}</Description></RegistrationInfo>
+  <Triggers>
+    <CalendarTrigger>
+      <StartBoundary>2020-01-01T${clockTime(time)}:00</StartBoundary>
+      <ScheduleByDay><DaysInterval>1</DaysInterval></ScheduleByDay>
+    </CalendarTrigger>
+  </Triggers>
+  <Principals>
+    <Principal id="Owner"><LogonType>InteractiveToken</LogonType><RunLevel>LeastPrivilege</RunLevel></Principal>
+  </Principals>
+  <Settings>
+    <MultipleInstancesPolicy>IgnoreNew</MultipleInstancesPolicy>
+    <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
+    <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
+    <StartWhenAvailable>true</StartWhenAvailable>
+    <ExecutionTimeLimit>PT12H</ExecutionTimeLimit>
+  </Settings>
+  <Actions Context="Owner">
+    <Exec>
+      <Command>${xmlText(windowsCommand(argv.slice(0, 1)))}</Command>
+      <Arguments>${xmlText(windowsCommand(argv.slice(1)))}</Arguments>
+    </Exec>
+  </Actions>
+</Task>
+`;
+}
+
+function schtasks(verb: string, name: string, ...args: string[]): Promise<RunResult> {
+  return run(systemProgram('schtasks.exe'), [verb, '/TN', taskName(name), ...args], { timeoutMs: 60_000 });
+}
+
+// All users of a machine share one list of tasks.
+function taskName(name: string): string {
+  return `${name}-${os.userInfo().username}`;
+}
+
+function registration(name: string): Registration {
+  return { location: `the task ${taskName(name)}`, warning: null };
+}

@@ -1,0 +1,45 @@
+import { type Command, Option } from 'commander';
+import { SCHEDULER_NAMES } from '../../autostart/scheduler.js';
+import { addCommand } from '../help.js';
+import type { InstallFlags, RunFlags } from '../schedule-actions.js';
+
+const actions = (): Promise<typeof import('../schedule-actions.js')> => import('../schedule-actions.js');
+const jobOption = (): Option =>
+  new Option('--job <job>', 'which nightly job').choices(['clean', 'sweep', 'trigger']).default('clean');
+
+export function register(program: Command): void {
+  const schedule = addCommand(program, 'schedule', 'Clean up every night', 'coppice schedule install ~/code');
+
+  addCommand(
+    schedule,
+    'install [roots...]',
+    'Set up the nightly run, or replace it; its first two runs only report',
+    'coppice schedule install ~/code --when-free-below 50GB',
+    'coppice schedule install --job trigger --agent builder --agent reviewer',
+    'coppice schedule install --job sweep -- --mode on',
+  )
+    .option('--at <HH:MM>', 'the local time', '03:30')
+    .option('--when-free-below <size>', 'clean a root only while its disk has less free than this')
+    .option('--metrics-file <file>', 'write Prometheus text there after each run')
+    .addOption(new Option('--scheduler <name>', 'instead of the best one here').choices(SCHEDULER_NAMES))
+    .addOption(jobOption())
+    .option(
+      '--agent <name>',
+      'with --job trigger, whom to trigger (repeatable)',
+      (name, earlier: string[] | undefined) => [...(earlier ?? []), name],
+    )
+    .action(async (operands: string[], flags: InstallFlags) => (await actions()).install(operands, flags));
+
+  addCommand(schedule, 'status', 'Show the nightly jobs and their last runs', 'coppice schedule status')
+    .option('--json', 'print JSON')
+    .action(async (flags: { json?: boolean }) => (await import('../schedule-status.js')).showStatus(flags));
+
+  addCommand(schedule, 'run', "Do tonight's run now; it counts as one", 'coppice schedule run')
+    .addOption(jobOption())
+    .addOption(new Option('--plan <file>').hideHelp())
+    .action(async (flags: RunFlags) => (await actions()).run(flags));
+
+  addCommand(schedule, 'remove', 'Stop the nightly run', 'coppice schedule remove')
+    .addOption(jobOption())
+    .action(async (flags: RunFlags) => (await actions()).remove(flags));
+}

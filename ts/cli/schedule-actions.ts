@@ -1,0 +1,71 @@
+import type { SchedulerName } from '../autostart/scheduler.js';
+import { hasFailed } from '../schedule/history.js';
+import { installSchedule, removeSchedule } from '../schedule/install.js';
+import { type Job, planFile } from '../schedule/plan.js';
+import { readScheduleStatus } from '../schedule/status.js';
+import { parseSizeBytes } from '../settings/units.js';
+import { EXIT, usageError } from '../system/errors.js';
+import { printable } from '../system/text.js';
+import { interruptSignal } from './interrupt.js';
+import { notice, print } from './output.js';
+import { describeResult, printJob } from './schedule-status.js';
+
+export interface RunFlags {
+  job: Job;
+  plan?: string;
+}
+
+export interface InstallFlags {
+  job: Job;
+  at: string;
+  whenFreeBelow?: string;
+  metricsFile?: string;
+  scheduler?: SchedulerName;
+  agent?: string[];
+}
+
+/** The operands are the roots of `clean`, or the arguments of a managed job. */
+export async function install(operands: string[], flags: InstallFlags): Promise<void> {
+  const { job, whenFreeBelow, metricsFile = null, scheduler, agent = [] } = flags;
+  if ((job === 'trigger') !== agent.length > 0) throw usageError('--agent and --job trigger go together.');
+  if (job !== 'clean' && whenFreeBelow !== undefined)
+    throw usageError('--when-free-below is only for --job clean.');
+  const calls = {
+    clean: [],
+    sweep: [operands],
+    trigger: agent.map((name) => ['--agent', name, ...operands]),
+  }[job];
+  await installSchedule({
+    job,
+    ...parseClockTime(flags.at),
+    scheduler,
+    roots: job === 'clean' ? operands : [],
+    calls,
+    whenFreeBelowBytes:
+      whenFreeBelow === undefined ? null : parseSizeBytes(whenFreeBelow, '--when-free-below'),
+    metricsFile,
+  });
+  for (const status of await readScheduleStatus()) if (status.plan.job === job) printJob(status);
+}
+
+export async function remove({ job }: RunFlags): Promise<void> {
+  print((await removeSchedule(job)) ? `The nightly ${job} is removed.` : `There is no nightly ${job}.`);
+}
+
+export async function run({ job, plan }: RunFlags): Promise<void> {
+  const { runNightly } = await import('../schedule/run.js');
+  const { run: result, unrecorded } = await runNightly(plan ?? planFile(job), interruptSignal());
+  const line = `${result.outcome}: ${describeResult(result)}`.replace(/: $/, '');
+  // Cron mails stderr.
+  if (hasFailed(result)) notice(`coppice: ${line}`);
+  else print(printable(line));
+  for (const cause of unrecorded) notice(`coppice: cannot record the run: ${cause}`);
+  if (result.outcome === 'anomaly') process.exitCode = EXIT.needsAttention;
+  else if (hasFailed(result) || unrecorded.length > 0) process.exitCode = EXIT.failed;
+}
+
+function parseClockTime(text: string): { hour: number; minute: number } {
+  const [, hour, minute] = /^([01]?\d|2[0-3]):([0-5]\d)$/.exec(text.trim()) ?? [];
+  if (minute === undefined) throw usageError(`--at wants a time from 00:00 to 23:59, but got "${text}".`);
+  return { hour: Number(hour), minute: Number(minute) };
+}

@@ -1,0 +1,86 @@
+import { existsSync } from 'node:fs';
+import { clockTime } from '../autostart/scheduler.js';
+import type { NightlyRun } from '../schedule/history.js';
+import { outputFile } from '../schedule/output.js';
+import { type JobStatus, readScheduleStatus } from '../schedule/status.js';
+import { formatLocalTime, isoTime } from '../settings/time.js';
+import { formatSize } from '../settings/units.js';
+import { EXIT } from '../system/errors.js';
+import { plural, printable, suggestedCommand } from '../system/text.js';
+import { columns } from './columns.js';
+import { print, printJson } from './output.js';
+
+const RUNS_TO_SHOW = 10;
+
+export async function showStatus({ json }: { json?: boolean }): Promise<void> {
+  const jobs = await readScheduleStatus();
+  if (jobs.some(({ problems }) => problems.length > 0)) process.exitCode = EXIT.failed;
+  if (json) return printJson({ version: 1, jobs: jobs.map(toJson) });
+  if (jobs.length === 0)
+    print('Nothing is scheduled. Set it up with, for example: coppice schedule install ~/code');
+  for (const [index, job] of jobs.entries()) {
+    if (index > 0) print('');
+    printJob(job);
+  }
+}
+
+export function printJob({ plan, location, roots, reportsLeft, runs, problems }: JobStatus): void {
+  const { job, whenFreeBelowBytes, metricsFile } = plan;
+  print(`The ${job} job runs every day at ${clockTime(plan)}, through ${plan.scheduler}.`);
+  const facts = [
+    ['entry', location],
+    ...roots.map((root) => ['root', root]),
+    ...plan.calls.map((args) => ['runs', suggestedCommand('coppice', 'managed', job, ...args)]),
+    [
+      'acts',
+      whenFreeBelowBytes === null ? null : `only with less than ${formatSize(whenFreeBelowBytes)} free`,
+    ],
+    ...Object.entries(plan.variables)
+      .filter(([name]) => name.startsWith('COPPICE_'))
+      .map(([name, value]) => ['with', `${name}=${value}`]),
+    ['metrics', metricsFile],
+    ['last output', runs.length > 0 && existsSync(outputFile(job)) ? outputFile(job) : null],
+  ];
+  print(columns(facts.flatMap(([label, value]) => (value ? [['', label ?? '', value]] : []))));
+  if (runs.length > 0) {
+    const rows = runs
+      .slice(-RUNS_TO_SHOW)
+      .map((run) => [formatLocalTime(run.startedAtMs), run.outcome, describeResult(run)]);
+    print(`\n${columns(rows)}`);
+  }
+  if (reportsLeft > 0)
+    print(
+      `\nThe next ${reportsLeft === 1 ? 'run only reports' : `${reportsLeft} runs only report`}. Do one now with: coppice schedule run`,
+    );
+  for (const problem of problems) print(`\nProblem: ${printable(problem)}`);
+}
+
+export function describeResult({ outcome, count, bytes, detail }: NightlyRun): string {
+  if (count === null) return detail ?? '';
+  const verb = outcome === 'reported' ? 'could free' : 'freed';
+  const figures = `${verb} ${bytes === null ? 'an unknown amount' : formatSize(bytes)} in ${plural(count, 'folder')}`;
+  return detail ? `${figures}. ${detail}` : figures;
+}
+
+function toJson({ plan, location, roots, reportsLeft, runs, problems }: JobStatus): object {
+  const { job, scheduler, whenFreeBelowBytes, metricsFile } = plan;
+  const lastRuns = runs
+    .slice(-RUNS_TO_SHOW)
+    .map(({ startedAtMs, endedAtMs, ...result }) => ({
+      startedAt: isoTime(startedAtMs),
+      endedAt: isoTime(endedAtMs),
+      ...result,
+    }));
+  return {
+    job,
+    scheduler,
+    at: clockTime(plan),
+    location,
+    roots,
+    whenFreeBelowBytes,
+    metricsFile,
+    reportsLeft,
+    runs: lastRuns,
+    problems,
+  };
+}

@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import { checkPathUse, type PathUse } from '../path-use/check.js';
+import { loadSettings } from '../settings/load.js';
+import { defaultSettings, settingsFile } from '../settings/settings.js';
+import { CoppiceError, errorMessage } from '../system/errors.js';
+import { realPathSoFar } from '../system/paths.js';
+import { checkDisks } from './disks.js';
+import { fail, type Finding, ok } from './finding.js';
+import { checkAddon, checkDeleter, checkKernel } from './machine.js';
+import { checkProcesses, checkSandbox } from './processes.js';
+import { checkHooks, checkRecovery, checkSchedule, checkStateFolder, checkTasks } from './records.js';
+import { checkGh, checkGit } from './tools.js';
+
+export type Diagnosis = (Finding & { check: string })[];
+
+/** Every check runs, whatever the others find. With no folders, it looks at the roots or else the current folder. */
+export async function diagnose(given: readonly string[]): Promise<Diagnosis> {
+  const { roots, scope, acceptUnreadable } = await loadSettings().catch(defaultSettings);
+  const wanted = [given, roots].find((list) => list.length > 0) ?? ['.'];
+  const folders = await Promise.all(wanted.map(realPathSoFar));
+  let scan: Promise<PathUse[]> | undefined;
+  const uses = (): Promise<PathUse[]> => (scan ??= checkPathUse(folders, { scope, acceptUnreadable }));
+
+  const checks: Record<string, () => Finding[] | Promise<Finding[]>> = {
+    git: checkGit,
+    gh: checkGh,
+    addon: checkAddon,
+    kernel: checkKernel,
+    deleter: checkDeleter,
+    sandbox: async () => checkSandbox(await uses(), scope),
+    processes: async () => checkProcesses(await uses()),
+    settings: checkSettings,
+    state: checkStateFolder,
+    disks: () => checkDisks(folders),
+    recovery: checkRecovery,
+    tasks: checkTasks,
+    hooks: checkHooks,
+    schedule: checkSchedule,
+  };
+  const diagnosis: Diagnosis = [];
+  for (const [check, look] of Object.entries(checks)) {
+    try {
+      diagnosis.push(...(await look()).map((finding) => ({ check, ...finding })));
+    } catch (error) {
+      const hint = error instanceof CoppiceError ? error.hint : undefined;
+      diagnosis.push({
+        check,
+        ...fail(errorMessage(error), hint ?? 'Mend that, and run `coppice doctor` again.'),
+      });
+    }
+  }
+  return diagnosis;
+}
+
+async function checkSettings(): Promise<Finding[]> {
+  await loadSettings();
+  return [ok(existsSync(settingsFile()) ? settingsFile() : `the defaults; there is no ${settingsFile()}`)];
+}

@@ -1,0 +1,85 @@
+import { existsSync } from 'node:fs';
+import { access, constants } from 'node:fs/promises';
+import path from 'node:path';
+import { clockTime } from '../autostart/scheduler.js';
+import { pendingRecoveries } from '../cleanup/recover.js';
+import { readScheduleStatus } from '../schedule/status.js';
+import { stateFolder } from '../settings/folders.js';
+import { formatLocalTime } from '../settings/time.js';
+import { DAY_MS } from '../settings/units.js';
+import { errorMessage } from '../system/errors.js';
+import { plural, suggestedCommand } from '../system/text.js';
+import { claudeSettingsFile, hookStatus } from '../tasks/hooks/claude-settings.js';
+import { isAbandoned, readClaims } from '../tasks/claims.js';
+import { fail, type Finding, ok, warn } from './finding.js';
+
+const FORGOTTEN_AFTER_MS = 30 * DAY_MS;
+
+export async function checkStateFolder(): Promise<Finding[]> {
+  let nearest = stateFolder();
+  while (!existsSync(nearest) && nearest !== path.dirname(nearest)) nearest = path.dirname(nearest);
+  try {
+    await access(nearest, constants.W_OK | constants.X_OK);
+    return [ok(stateFolder())];
+  } catch {
+    return [
+      fail(
+        `${nearest} cannot be written, so nothing can be recorded or removed.`,
+        'Make it yours, or set XDG_STATE_HOME.',
+      ),
+    ];
+  }
+}
+
+export async function checkRecovery(): Promise<Finding[]> {
+  const pending = await pendingRecoveries();
+  if (pending.length === 0) return [ok('nothing is half done')];
+  return pending.map((folder) =>
+    fail(`A removal in ${folder} is under way or was cut short.`, 'Run `coppice recover`.'),
+  );
+}
+
+export async function checkTasks(): Promise<Finding[]> {
+  const { tasks, holds } = await readClaims();
+  const running = [...tasks.values()].filter((task) => task.status === 'running' && !isAbandoned(task));
+  const forgotten = running.filter(({ startedAtMs }) => startedAtMs < Date.now() - FORGOTTEN_AFTER_MS);
+  return [
+    ok(`${plural(running.length, 'running task')}, ${plural(holds.size, 'pin or hold', 'pins or holds')}`),
+    ...forgotten.map(({ id, path: folder, startedAtMs }) =>
+      warn(
+        `Task ${id} has kept ${folder} since ${formatLocalTime(startedAtMs)}.`,
+        `If it is over: ${suggestedCommand('coppice', 'task', 'end', id)}`,
+      ),
+    ),
+  ];
+}
+
+export async function checkHooks(): Promise<Finding[]> {
+  const file = claudeSettingsFile();
+  try {
+    const findings = {
+      absent: ok('none (optional: `coppice hooks install claude`)'),
+      installed: ok(`in ${file}`),
+      stale: warn(
+        `The hooks in ${file} start another Node or another copy of coppice.`,
+        'Run `coppice hooks install claude` again.',
+      ),
+      disabled: warn(`${file} turns all hooks off.`, 'Take disableAllHooks out of it.'),
+    };
+    return [findings[await hookStatus(file)]];
+  } catch (error) {
+    return [warn(errorMessage(error), 'Mend that file.')];
+  }
+}
+
+export async function checkSchedule(): Promise<Finding[]> {
+  const jobs = await readScheduleStatus();
+  if (jobs.length === 0) return [ok('none (optional: `coppice schedule install ROOT`)')];
+  return jobs.flatMap(({ plan, problems, runs }) => {
+    if (problems.length > 0)
+      return problems.map((problem) => fail(`${plan.job}: ${problem}`, 'See `coppice schedule status`.'));
+    const last = runs.at(-1);
+    const history = last ? `last run ${formatLocalTime(last.startedAtMs)}: ${last.outcome}` : 'no run yet';
+    return [ok(`${plan.job} at ${clockTime(plan)} through ${plan.scheduler}; ${history}`)];
+  });
+}

@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { clean } from '../cleanup/clean.js';
+import { scan } from '../cleanup/scan.js';
+import type { CleanReport, ScanReport } from '../cleanup/types.js';
+import { formatSize } from '../settings/units.js';
+import { freeBytes } from '../system/disk.js';
+import { plural } from '../system/text.js';
+import { bareResult, type NightlyRun, reportsLeft, type RunResult } from './history.js';
+import { saveOutput } from './output.js';
+import type { Plan } from './plan.js';
+
+export async function runCleanJob(
+  { whenFreeBelowBytes }: Plan,
+  wanted: readonly string[],
+  earlier: readonly NightlyRun[],
+  signal: AbortSignal,
+): Promise<RunResult> {
+  // One disk that is not mounted tonight is no reason to let the others fill up.
+  const present = wanted.filter((root) => existsSync(root));
+  const missing = wanted.filter((root) => !present.includes(root)).map((root) => `${root} is missing.`);
+  if (present.length === 0) return bareResult('failed', missing.join(' ') || 'The settings have no roots.');
+
+  const onlyReports = reportsLeft(earlier, present) > 0;
+  const roots =
+    onlyReports || whenFreeBelowBytes === null
+      ? present
+      : await rootsWithLessFree(present, whenFreeBelowBytes);
+  if (roots.length === 0)
+    return bareResult(
+      'skipped',
+      [`At least ${formatSize(whenFreeBelowBytes ?? 0)} is free.`, ...missing].join(' '),
+    );
+
+  const report = await (onlyReports ? scan : clean)({ paths: roots, signal });
+  await saveOutput('clean', `${JSON.stringify(report, null, 2)}\n`);
+  const { count, exclusive } = report.totals[onlyReports ? 'removable' : 'removed'];
+  const { outcome, detail } = judge(report, onlyReports);
+  const unread =
+    report.problems.length > 0 ? [`${plural(report.problems.length, 'place')} could not be read.`] : [];
+  // What a failed report could have freed must never be counted as freed.
+  const figures = report.blind ? { count: null, bytes: null } : { count, bytes: exclusive };
+  return { outcome, detail: [detail, ...missing, ...unread].join(' ').trim() || null, roots, ...figures };
+}
+
+function judge(
+  report: ScanReport & Partial<CleanReport>,
+  onlyReports: boolean,
+): Pick<RunResult, 'outcome' | 'detail'> {
+  const halfDone =
+    report.candidates.find(({ decision }) => decision === 'anomaly') ??
+    report.recovered?.find(({ result }) => result === 'anomaly');
+  if (halfDone)
+    return { outcome: 'anomaly', detail: `${halfDone.path} is half done. Run \`coppice recover\`.` };
+  if (report.blind) {
+    const cause = report.candidates
+      .flatMap(({ reasons }) => reasons)
+      .find(({ code }) => code === 'use_unknown');
+    return {
+      outcome: 'blind',
+      detail: `${cause?.detail ?? 'No process scan could succeed.'} Run \`coppice doctor\`.`,
+    };
+  }
+  if (report.interrupted) return { outcome: 'failed', detail: 'It was asked to stop.' };
+  return { outcome: onlyReports ? 'reported' : 'cleaned', detail: null };
+}
+
+async function rootsWithLessFree(roots: readonly string[], limitBytes: number): Promise<string[]> {
+  const free = await Promise.all(roots.map(freeBytes));
+  return roots.filter((_, index) => (free[index] ?? Infinity) < limitBytes);
+}

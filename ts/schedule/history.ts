@@ -1,0 +1,76 @@
+import * as v from 'valibot';
+import { Journal } from '../durable/journal.js';
+import { isWithin } from '../system/paths.js';
+import { TaskProcess } from '../tasks/records.js';
+import { isProvedGone } from '../tasks/task-process.js';
+import { type Job, scheduleFile } from './plan.js';
+
+const REPORTS_BEFORE_CLEANING = 2;
+
+const Result = v.object({
+  outcome: v.picklist(['reported', 'cleaned', 'skipped', 'done', 'blind', 'anomaly', 'failed']),
+  detail: v.nullable(v.string()),
+  /** Those that it looked through. */
+  roots: v.array(v.string()),
+  /** Candidates removed, or in a report those that could be, and their exclusive bytes. */
+  count: v.nullable(v.number()),
+  bytes: v.nullable(v.number()),
+});
+const RunRecord = v.variant('type', [
+  v.object({ type: v.literal('started'), atMs: v.number(), process: TaskProcess }),
+  v.object({ type: v.literal('finished'), atMs: v.number(), startedAtMs: v.number(), result: Result }),
+  v.object({ type: v.literal('removed'), atMs: v.number() }),
+]);
+
+export type RunResult = v.InferOutput<typeof Result>;
+
+export interface NightlyRun extends Omit<RunResult, 'outcome'> {
+  outcome: RunResult['outcome'] | 'running' | 'interrupted';
+  startedAtMs: number;
+  endedAtMs: number | null;
+}
+
+export function runJournal(job: Job): Journal<v.InferOutput<typeof RunRecord>> {
+  return new Journal(scheduleFile(`${job}-runs.jsonl`), RunRecord);
+}
+
+export function bareResult(outcome: RunResult['outcome'], detail: string | null): RunResult {
+  return { outcome, detail, roots: [], count: null, bytes: null };
+}
+
+/** Oldest first, since the job was last removed. */
+export async function readRuns(job: Job): Promise<NightlyRun[]> {
+  const runs = new Map<number, NightlyRun>();
+  const records = await runJournal(job).read();
+  for (const record of records) {
+    if (record.type === 'removed') runs.clear();
+    else if (record.type === 'finished') {
+      runs.set(record.startedAtMs, {
+        ...record.result,
+        startedAtMs: record.startedAtMs,
+        endedAtMs: record.atMs,
+      });
+    } else {
+      const outcome = record === records.at(-1) && !isProvedGone(record.process) ? 'running' : 'interrupted';
+      runs.set(record.atMs, {
+        ...bareResult('failed', null),
+        outcome,
+        startedAtMs: record.atMs,
+        endedAtMs: null,
+      });
+    }
+  }
+  return [...runs.values()];
+}
+
+export function hasFailed({ outcome }: Pick<NightlyRun, 'outcome'>): boolean {
+  return ['blind', 'anomaly', 'failed', 'interrupted'].includes(outcome);
+}
+
+/** Each root is reported on twice before it is first cleaned. A blind or failed run shows nothing, so it does not count. */
+export function reportsLeft(runs: readonly NightlyRun[], roots: readonly string[]): number {
+  const reports = runs.filter(({ outcome }) => outcome === 'reported');
+  const reportsOn = (root: string): number =>
+    reports.filter((run) => run.roots.some((covered) => isWithin(root, covered))).length;
+  return Math.max(0, ...roots.map((root) => REPORTS_BEFORE_CLEANING - reportsOn(root)));
+}

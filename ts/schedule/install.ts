@@ -1,0 +1,87 @@
+import { appendFile, stat, unlink } from 'node:fs/promises';
+import path from 'node:path';
+import type { Registration } from '../autostart/entry.js';
+import type { SchedulerName } from '../autostart/scheduler.js';
+import { chooseScheduler, SCHEDULERS } from '../autostart/schedulers.js';
+import { loadSettings } from '../settings/load.js';
+import { settingsFile } from '../settings/settings.js';
+import { CoppiceError, unlessMissing, usageError } from '../system/errors.js';
+import { ownCommand } from '../system/own-command.js';
+import { realPathSoFar } from '../system/paths.js';
+import { runJournal } from './history.js';
+import { entryName, type Job, lockFile, type Plan, planFile, readPlan, writePlan } from './plan.js';
+import { captureVariables } from './variables.js';
+
+export interface InstallOptions extends Pick<
+  Plan,
+  'job' | 'hour' | 'minute' | 'roots' | 'calls' | 'whenFreeBelowBytes' | 'metricsFile'
+> {
+  scheduler: SchedulerName | undefined;
+}
+
+/** Replaces the job's schedule, if it has one. */
+export async function installSchedule(options: InstallOptions): Promise<Registration> {
+  const { job, hour, minute } = options;
+  const roots = await Promise.all(options.roots.map(existingFolder));
+  if (job === 'clean' && (await rootsOf({ roots })).length === 0) {
+    throw usageError(
+      'The nightly run needs folders to look in.',
+      `Name them, as in \`coppice schedule install ~/code\`, or set roots in ${settingsFile()}.`,
+    );
+  }
+  const metricsFile = options.metricsFile && path.resolve(options.metricsFile);
+  if (metricsFile) await existingFolder(path.dirname(metricsFile));
+  const scheduler = await chooseScheduler(options.scheduler);
+  const plan: Plan = {
+    version: 1,
+    ...options,
+    installedAtMs: Date.now(),
+    scheduler,
+    roots,
+    metricsFile,
+    programs: ownCommand(),
+    variables: await captureVariables(job),
+    folder: job === 'clean' ? null : process.cwd(),
+  };
+
+  const earlier = await readPlan(planFile(job)).catch(() => null);
+  // The plan comes first, since a timer that has missed its time fires as soon as it is started.
+  await writePlan(plan);
+  // Made now, since a run may find the disk full.
+  await appendFile(lockFile(job), '');
+  const argv = ownCommand('schedule', 'run', '--plan', planFile(job));
+  const entry = { name: entryName(job), description: `Nightly coppice ${job}`, argv, hour, minute };
+  const registration = await SCHEDULERS[scheduler].install(entry).catch(async (error: unknown) => {
+    await (earlier ? writePlan(earlier) : unlink(planFile(job)));
+    throw error;
+  });
+  if (earlier && earlier.scheduler !== scheduler) await SCHEDULERS[earlier.scheduler].remove(entry.name);
+  return registration;
+}
+
+/** Gives whether there was one. A later install starts again with its two reports. */
+export async function removeSchedule(job: Job): Promise<boolean> {
+  const plan = await readPlan(planFile(job)).catch(() => null);
+  let wasThere = false;
+  for (const [name, scheduler] of Object.entries(SCHEDULERS)) {
+    // With its plan lost, an entry could be in any of them.
+    const mayHold = plan ? plan.scheduler === name : await scheduler.isAvailable();
+    if (mayHold && (await scheduler.remove(entryName(job)))) wasThere = true;
+  }
+  if ((await unlessMissing(unlink(planFile(job)))) !== null) wasThere = true;
+  if (wasThere) await runJournal(job).append({ type: 'removed', atMs: Date.now() });
+  return wasThere;
+}
+
+export async function rootsOf({ roots }: Pick<Plan, 'roots'>, env = process.env): Promise<string[]> {
+  return [
+    ...new Set(
+      roots.length > 0 ? roots : await Promise.all((await loadSettings(env)).roots.map(realPathSoFar)),
+    ),
+  ];
+}
+
+async function existingFolder(folder: string): Promise<string> {
+  if ((await unlessMissing(stat(folder)))?.isDirectory()) return realPathSoFar(folder);
+  throw new CoppiceError('path_missing', `${folder} is not a folder.`);
+}

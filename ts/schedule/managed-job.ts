@@ -1,0 +1,23 @@
+import { HOUR_MS } from '../settings/units.js';
+import { EXIT } from '../system/errors.js';
+import { ownCommand } from '../system/own-command.js';
+import { describeRun, run } from '../system/subprocess.js';
+import { bareResult, type RunResult } from './history.js';
+import { saveOutput } from './output.js';
+import type { Plan } from './plan.js';
+
+/** The managed commands keep their own rules for dry runs and first runs, so we only start them. */
+export async function runManagedJob({ job, calls, folder }: Plan, signal: AbortSignal): Promise<RunResult> {
+  const results = [];
+  for (const args of calls) {
+    // A call is never cut short, since that could leave a removal half done.
+    signal.throwIfAborted();
+    const [node = '', ...words] = ownCommand('managed', job, ...args);
+    results.push(await run(node, words, { cwd: folder ?? undefined, timeoutMs: 2 * HOUR_MS }));
+  }
+  await saveOutput(job, Buffer.concat(results.map(({ stdout }) => stdout)));
+  const failed = results.filter(({ exitCode }) => exitCode !== EXIT.done);
+  if (failed.length === 0) return bareResult('done', null);
+  const isAnomaly = failed.some(({ exitCode }) => exitCode === EXIT.needsAttention);
+  return bareResult(isAnomaly ? 'anomaly' : 'failed', failed.map(describeRun).join('; '));
+}

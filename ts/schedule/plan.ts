@@ -1,0 +1,64 @@
+// What a nightly job does. The scheduler's own entry names only this file, so users' paths never have to
+// pass through a unit, a crontab line or a task's XML.
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import * as v from 'valibot';
+import { SCHEDULER_NAMES } from '../autostart/scheduler.js';
+import { publish } from '../durable/publish.js';
+import { stateFolder } from '../settings/folders.js';
+import { CoppiceError, unlessMissing } from '../system/errors.js';
+
+export const JOBS = ['clean', 'sweep', 'trigger'] as const;
+
+const Plan = v.object({
+  version: v.literal(1),
+  job: v.picklist(JOBS),
+  installedAtMs: v.number(),
+  scheduler: v.picklist(SCHEDULER_NAMES),
+  hour: v.number(),
+  minute: v.number(),
+  /** Node and coppice, as the scheduler's entry names them. */
+  programs: v.array(v.string()),
+  variables: v.record(v.string(), v.string()),
+  /** For `clean`. With none, each run takes those of the settings. */
+  roots: v.array(v.string()),
+  whenFreeBelowBytes: v.nullable(v.number()),
+  /** For the other jobs: the arguments of each `coppice managed JOB` to run, and the folder to run it in. */
+  calls: v.array(v.array(v.string())),
+  folder: v.nullable(v.string()),
+  metricsFile: v.nullable(v.string()),
+});
+
+export type Job = (typeof JOBS)[number];
+export type Plan = v.InferOutput<typeof Plan>;
+
+export function scheduleFile(name: string): string {
+  return path.join(stateFolder(), 'schedule', name);
+}
+
+export function planFile(job: Job): string {
+  return scheduleFile(`${job}.json`);
+}
+
+export function lockFile(job: Job): string {
+  return scheduleFile(`${job}.lock`);
+}
+
+/** Its name in the scheduler. */
+export function entryName(job: Job): string {
+  return `coppice-${job}`;
+}
+
+export async function readPlan(file: string): Promise<Plan | null> {
+  const text = await unlessMissing(readFile(file, 'utf8'));
+  if (text === null) return null;
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), Plan), text);
+  if (parsed.success) return parsed.output;
+  throw new CoppiceError('schedule_unreadable', `Cannot use ${file}: ${parsed.issues[0].message}`, {
+    hint: 'Run `coppice schedule install` again.',
+  });
+}
+
+export function writePlan(plan: Plan): Promise<void> {
+  return publish(planFile(plan.job), `${JSON.stringify(plan, null, 2)}\n`);
+}

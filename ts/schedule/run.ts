@@ -1,0 +1,61 @@
+import { acquireLock } from '../durable/lock.js';
+import { CoppiceError, errorMessage } from '../system/errors.js';
+import { ownProcess } from '../system/process-identity.js';
+import { toTaskProcess } from '../tasks/task-process.js';
+import { runCleanJob } from './clean-job.js';
+import { bareResult, type NightlyRun, readRuns, runJournal, type RunResult } from './history.js';
+import { rootsOf } from './install.js';
+import { runManagedJob } from './managed-job.js';
+import { writeMetrics } from './metrics.js';
+import { lockFile, type Plan, readPlan } from './plan.js';
+import { applyVariables } from './variables.js';
+
+export interface FinishedRun {
+  run: NightlyRun;
+  /** Records that could not be written. They never hold up the work: a full disk is when it is needed most. */
+  unrecorded: string[];
+}
+
+/** What the scheduler starts. It takes over this process's environment. */
+export async function runNightly(file: string, signal: AbortSignal): Promise<FinishedRun> {
+  const plan = await readPlan(file);
+  if (!plan)
+    throw new CoppiceError('schedule_missing', 'That job is not scheduled.', {
+      hint: 'See `coppice schedule install --help`.',
+    });
+  applyVariables(plan.variables);
+  const lock = await acquireLock(lockFile(plan.job), { waitMs: 0 });
+  try {
+    return await runAndRecord(plan, signal);
+  } finally {
+    lock.release();
+  }
+}
+
+async function runAndRecord(plan: Plan, signal: AbortSignal): Promise<FinishedRun> {
+  const unrecorded: string[] = [];
+  const note = (error: unknown): void => void unrecorded.push(errorMessage(error));
+  const journal = runJournal(plan.job);
+  const startedAtMs = Date.now();
+  let earlier: NightlyRun[] = [];
+  let roots: string[] = [];
+  let result: RunResult;
+  try {
+    earlier = await readRuns(plan.job);
+    // What the run frees makes room for its last record, which is whole without this one.
+    await journal
+      .append({ type: 'started', atMs: startedAtMs, process: toTaskProcess(ownProcess()) })
+      .catch(() => {});
+    if (plan.job === 'clean') roots = await rootsOf(plan);
+    result = await (plan.job === 'clean'
+      ? runCleanJob(plan, roots, earlier, signal)
+      : runManagedJob(plan, signal));
+  } catch (error) {
+    const hint = error instanceof CoppiceError && error.hint ? ` ${error.hint}` : '';
+    result = bareResult('failed', signal.aborted ? 'It was asked to stop.' : errorMessage(error) + hint);
+  }
+  const run = { ...result, startedAtMs, endedAtMs: Date.now() };
+  await journal.append({ type: 'finished', atMs: run.endedAtMs, startedAtMs, result }).catch(note);
+  if (plan.metricsFile) await writeMetrics(plan.metricsFile, plan.job, [...earlier, run], roots).catch(note);
+  return { run, unrecorded };
+}
