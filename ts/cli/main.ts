@@ -1,12 +1,13 @@
 import { CommanderError } from 'commander';
 import { EXIT } from '../system/errors.js';
 import { reportFailure, tolerateClosedPipes } from './output.js';
-import { buildProgram } from './program.js';
+import { buildProgram, withDefaultCommand } from './program.js';
 
 /** An action that does not end in success sets `process.exitCode`, or throws a `CoppiceError`. */
-export async function main(args: string[]): Promise<void> {
+export async function main(typed: string[]): Promise<void> {
   tolerateClosedPipes();
   try {
+    const args = withDefaultCommand(typed);
     const program = await buildProgram(args[0]);
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 
@@ -8,6 +9,12 @@ interface CommandModule {
 // In the order of `--help`. A module's actions load their own work with `import()`.
 const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   // Cleanup by hand.
+  scan: () => import('./commands/scan.js'),
+  clean: () => import('./commands/clean.js'),
+  explain: () => import('./commands/explain.js'),
+  undo: () => import('./commands/undo.js'),
+  history: () => import('./commands/history.js'),
+  recover: () => import('./commands/recover.js'),
 
   // Cleanup unattended.
   schedule: () => import('./commands/schedule.js'),
@@ -27,6 +34,13 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   doctor: () => import('./commands/doctor.js'),
   completion: () => import('./commands/completion.js'),
 };
+
+/** `scan` is the default command, but a misspelt command must not be taken for a path. */
+export function withDefaultCommand(args: string[]): string[] {
+  const [first = ''] = args;
+  if (Object.hasOwn(COMMANDS, first) || /^(help|-h|--help|-V|--version)$/.test(first)) return args;
+  return /^[a-z-]+$/.test(first) && !first.startsWith('-') && !existsSync(first) ? args : ['scan', ...args];
+}
 
 /** With the name of a command, loads only that one. */
 export async function buildProgram(commandName = ''): Promise<Command> {

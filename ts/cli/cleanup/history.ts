@@ -1,0 +1,43 @@
+import path from 'node:path';
+import { forget, history, type HistoryEntry } from '../../cleanup/history.js';
+import { REPORT_VERSION } from '../../cleanup/types.js';
+import { stateFolder } from '../../settings/folders.js';
+import { formatLocalTime } from '../../settings/time.js';
+import { formatSize } from '../../settings/units.js';
+import { plural } from '../../system/text.js';
+import { columns } from '../columns.js';
+import { print, printJson } from '../output.js';
+import { shortPaths } from './style.js';
+
+export async function runHistory(flags: { forget?: string; json?: boolean }): Promise<void> {
+  if (flags.forget !== undefined) {
+    const forgotten = await forget(flags.forget);
+    return flags.json
+      ? printJson({ version: REPORT_VERSION, forgotten })
+      : print(`Forgot what was saved from ${plural(forgotten.length, 'removal')}.`);
+  }
+  const result = await history();
+  if (flags.json) return printJson(result);
+  if (result.entries.length === 0) return print('Nothing has been removed yet.');
+  print(columns([['WHEN', 'ID', 'STATE', 'FREED', 'SAVED', 'WHAT'], ...result.entries.map(toRow)]));
+  if (result.savedBytes === 0) return;
+  print(
+    `\n${formatSize(result.savedBytes)} is saved in ${shortPaths(path.join(stateFolder(), 'saved'))}, by id, and never expires.`,
+  );
+  print('To delete what was saved from one: coppice history --forget ID');
+}
+
+function toRow({ id, at, state, removed, saved, worktree }: HistoryEntry): string[] {
+  const freed = removed.reduce((sum, { bytes }) => sum + bytes.exclusive, 0);
+  const names = [...new Set(removed.map((part) => path.basename(part.path)))].join(', ');
+  const isWhole = removed.length === 0 || removed.some(({ kind }) => kind === 'worktree');
+  const what = `${isWhole ? '' : `${names} in `}${shortPaths(worktree)}`;
+  return [
+    formatLocalTime(Date.parse(at)),
+    id,
+    state,
+    formatSize(freed),
+    saved ? formatSize(saved.bytes) : '-',
+    what,
+  ];
+}

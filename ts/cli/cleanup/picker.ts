@@ -1,0 +1,47 @@
+import path from 'node:path';
+import { confirm, isCancel, multiselect } from '@clack/prompts';
+import type { Candidate, ScanReport } from '../../cleanup/types.js';
+import { formatSize } from '../../settings/units.js';
+import { printable } from '../../system/text.js';
+import { shortPaths } from './style.js';
+import { countKinds } from './summary.js';
+import { groupBy } from './table.js';
+
+type Choice = [Candidate, ...Candidate[]];
+
+/** One choice a checkout: the worktree, or those of its caches that can go. Gives the chosen paths. */
+export async function pick({ candidates }: ScanReport): Promise<string[]> {
+  const removable = candidates.filter(({ decision }) => decision === 'removable');
+  const choices = groupBy(removable, (candidate) => candidate.worktree ?? candidate.path);
+  if (choices.length === 0) return [];
+  const picked = await multiselect<Choice>({
+    message: 'What should go?',
+    options: choices.map((choice) => ({ value: choice, label: label(choice) })),
+    initialValues: choices,
+    required: false,
+    output: process.stderr,
+  });
+  if (isCancel(picked) || picked.length === 0) return [];
+  const what = countKinds({ candidates: picked.flat() }, 'removable');
+  const size = formatSize(picked.reduce((sum, choice) => sum + bytesOf(choice), 0));
+  const answer = await confirm({
+    message: `Remove ${what}, ${size}?`,
+    initialValue: false,
+    output: process.stderr,
+  });
+  return answer === true ? picked.flat().map((candidate) => candidate.path) : [];
+}
+
+function label(choice: Choice): string {
+  const [first] = choice;
+  const names = printable([...new Set(choice.map((cache) => path.basename(cache.path)))].join(', '));
+  const what = first.worktree === null ? shortPaths(first.path) : `${names} in ${shortPaths(first.worktree)}`;
+  return `${formatSize(bytesOf(choice)).padStart(9)}  ${what}`;
+}
+
+function bytesOf(choice: Choice): number {
+  return (choice[0].kind === 'worktree' ? [choice[0]] : choice).reduce(
+    (sum, { bytes }) => sum + (bytes?.exclusive ?? 0),
+    0,
+  );
+}

@@ -1,0 +1,31 @@
+import { recover } from '../../cleanup/recover.js';
+import type { Recovery } from '../../cleanup/types.js';
+import { EXIT } from '../../system/errors.js';
+import { interruptSignal } from '../interrupt.js';
+import { print, printJson } from '../output.js';
+import { withProgress } from './progress.js';
+import { reasonLines, shortPaths } from './style.js';
+
+const HEADLINES: Record<Recovery['result'], string> = {
+  finished: 'Finished an interrupted removal in',
+  put_back: 'Called off an interrupted removal, with nothing deleted, in',
+  left: 'Left as it is the half-done removal in',
+  unreachable: 'Cannot reach an interrupted removal in',
+  anomaly: 'Could not finish an interrupted removal in',
+};
+
+export async function runRecover({ leave, json }: { leave?: string; json?: boolean }): Promise<void> {
+  const report = await withProgress(({ update }) =>
+    recover({ leave, signal: interruptSignal(), onProgress: update }),
+  );
+  if (json) printJson(report);
+  else print(recoveryLines(report.recovered).join('\n') || 'Nothing is half done.');
+  if (report.recovered.some(({ result }) => result === 'anomaly')) process.exitCode = EXIT.needsAttention;
+}
+
+export function recoveryLines(recovered: readonly Recovery[]): string[] {
+  return recovered.flatMap(({ result, path, reasons }) => [
+    `${HEADLINES[result]} ${shortPaths(path)}.`,
+    ...reasonLines(reasons, 2),
+  ]);
+}

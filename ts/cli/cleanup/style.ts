@@ -1,0 +1,55 @@
+import os from 'node:os';
+import { styleText } from 'node:util';
+import wrapAnsi from 'wrap-ansi';
+import type { Reason } from '../../cleanup/types.js';
+import { printable } from '../../system/text.js';
+
+const NARROWEST_TEXT = 20;
+const COMMAND_AT_END = /^(.*?:) ((?:git|coppice|chmod|umount|rm|gh) .*)$/;
+
+export type Colour = 'bold' | 'dim' | 'green' | 'yellow' | 'red';
+
+export function paint(colour: Colour, text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(colour, text) : text;
+}
+
+/** A pipe or a file has no width, so nothing is wrapped for it. */
+export function terminalWidth(): number {
+  return process.stdout.isTTY ? process.stdout.columns || 80 : Infinity;
+}
+
+/** For reading only: a suggested command always has the full path. */
+export function shortPaths(text: string): string {
+  const home = os.homedir();
+  return printable(
+    home.length > 1 && process.platform !== 'win32'
+      ? ` ${text}`.replaceAll(` ${home}/`, ' ~/').slice(1)
+      : text,
+  );
+}
+
+/** Wraps text that starts at column `indent`. The first line is not indented. */
+export function hanging(text: string, indent: number): string {
+  const width = Math.max(NARROWEST_TEXT, terminalWidth() - indent);
+  return width === Infinity
+    ? text
+    : wrapAnsi(text, width, { hard: true }).replaceAll('\n', `\n${' '.repeat(indent)}`);
+}
+
+/** Each reason, and after the last of those that share a next step, that step. */
+export function reasonLines(reasons: readonly Reason[], indent: number): string[] {
+  const margin = ' '.repeat(indent);
+  return reasons.flatMap(({ detail, hint }, index) => [
+    margin + hanging(shortPaths(detail), indent),
+    ...(hint && hint !== reasons[index + 1]?.hint
+      ? [margin + paint('dim', `→ ${hintText(printable(hint), indent + 2)}`)]
+      : []),
+  ]);
+}
+
+// A command is never broken, so that it can be pasted.
+function hintText(hint: string, indent: number): string {
+  const [, prose, command] = COMMAND_AT_END.exec(hint) ?? [];
+  if (prose === undefined || !hanging(hint, indent).includes('\n')) return hanging(hint, indent);
+  return `${hanging(prose, indent)}\n${' '.repeat(indent)}${command}`;
+}

@@ -1,0 +1,57 @@
+import type { Candidate, CleanReport, ScanReport } from '../../cleanup/types.js';
+import { formatSize } from '../../settings/units.js';
+import { plural, suggestedCommand } from '../../system/text.js';
+import { notice, print } from '../output.js';
+import { hanging, paint } from './style.js';
+import { renderTable } from './table.js';
+
+/** The table and its total. `nextCommand` is shown if anything can go. */
+export function printPlan(report: ScanReport, nextCommand?: string[]): void {
+  if (report.candidates.length === 0) return print('Found no linked worktree and no cache.');
+  const { removable, kept } = report.totals;
+  const going =
+    removable.count === 0
+      ? 'Nothing can go'
+      : `${formatSize(removable.exclusive)} can go (${countKinds(report, 'removable')})`;
+  print(
+    `${renderTable(report)}\n\n${hanging(`Total: ${paint('bold', going)}; ${formatSize(kept.exclusive)} stays.`, 0)}`,
+  );
+  if (nextCommand && removable.count > 0) print(`To remove it: ${suggestedCommand(...nextCommand)}`);
+}
+
+export function printOutcome(report: CleanReport): void {
+  const { totals, freeSpaceChange, candidates } = report;
+  if (totals.removed.count === 0) return print('Removed nothing.');
+  const measured =
+    freeSpaceChange === null
+      ? ''
+      : ` Free space ${freeSpaceChange < 0 ? 'fell' : 'grew'} by ${formatSize(Math.abs(freeSpaceChange))}.`;
+  print(
+    hanging(
+      `${paint('bold', `Removed ${countKinds(report, 'removed')}: ${formatSize(totals.removed.exclusive)}.`)}${measured}`,
+      0,
+    ),
+  );
+  const worktrees = candidates.filter(({ kind, decision }) => kind === 'worktree' && decision === 'removed');
+  if (worktrees.length > 0) print(worktrees.length === 1 ? 'To bring it back:' : 'To bring one back:');
+  for (const { path } of worktrees) print(`  ${suggestedCommand('coppice', 'undo', path)}`);
+}
+
+export function noticeProblems({ problems, blind }: ScanReport): void {
+  for (const { detail, hint } of problems) notice(`coppice: ${detail}${hint ? ` (${hint})` : ''}`);
+  if (blind)
+    notice('coppice: no process scan could succeed, so nothing could be cleared. `coppice doctor` says why.');
+}
+
+/** Caches that go with their worktree are not counted again. */
+export function countKinds(
+  { candidates }: Pick<ScanReport, 'candidates'>,
+  decision: Candidate['decision'],
+): string {
+  const alike = candidates.filter((candidate) => candidate.decision === decision);
+  const worktrees = new Set(alike.filter(({ kind }) => kind === 'worktree').map(({ path }) => path));
+  const caches = alike.filter(({ worktree }) => worktree !== null && !worktrees.has(worktree)).length;
+  return [worktrees.size > 0 && plural(worktrees.size, 'worktree'), caches > 0 && plural(caches, 'cache')]
+    .filter(Boolean)
+    .join(' and ');
+}

@@ -1,0 +1,36 @@
+import path from 'node:path';
+import { undo, type UndoResult } from '../../cleanup/undo.js';
+import { plural, printable, suggestedCommand } from '../../system/text.js';
+import { interruptSignal } from '../interrupt.js';
+import { print, printJson } from '../output.js';
+import { withProgress } from './progress.js';
+import { shortPaths } from './style.js';
+
+export async function runUndo(target: string, { json }: { json?: boolean }): Promise<void> {
+  const result = await withProgress(({ update }) =>
+    undo(target, { signal: interruptSignal(), onProgress: update }),
+  );
+  if (json) return printJson(result);
+  print(headline(result));
+  if (result.restored.length > 0) print(`Put back ${plural(result.restored.length, 'saved file')}.`);
+  for (const file of result.skipped)
+    print(`Left ${shortPaths(file)} as it is; \`coppice history\` shows where its saved copy is.`);
+  const commands = result.rebuild.flatMap(rebuildLines);
+  if (commands.length > 0) print(['To rebuild what was not saved:', ...new Set(commands)].join('\n'));
+}
+
+function headline({ path: folder, kind, commit, branch, detachedBecause }: UndoResult): string {
+  if (kind === 'cache') return `${shortPaths(folder)} was a cache, so it is rebuilt, not brought back.`;
+  const where =
+    branch === null ? `detached${detachedBecause ? `, since ${detachedBecause}` : ''}` : `on ${branch}`;
+  return `${shortPaths(folder)} is back at ${commit?.slice(0, 10)}, ${printable(where)}.`;
+}
+
+function rebuildLines({ cache, command, packageList }: UndoResult['rebuild'][number]): string[] {
+  if (command === null) return [];
+  const pip = path.join(path.basename(cache), process.platform === 'win32' ? 'Scripts' : 'bin', 'pip');
+  // A lock file's own tool installs the packages itself.
+  const install =
+    packageList && command.includes('-m venv') ? [suggestedCommand(pip, 'install', '-r', packageList)] : [];
+  return [`  ${[suggestedCommand('cd', path.dirname(cache)), printable(command), ...install].join(' && ')}`];
+}
