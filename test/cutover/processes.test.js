@@ -172,3 +172,13 @@ test('workers wait for a supervisor that will not stop, and a retry ends those a
     failed: [],
   });
 });
+
+test("an orphan in the worker's group ends, and a stranger in its workspace is only named", async (t) => {
+  const root = scratchFolder();
+  const folder = workerFolder(root, 'w1', 1);
+  const script = '(sleep 600 & echo $! >"$1/children"); echo $$ >"$1/worker.pid"; exec sleep 600';
+  await startWorker(t, folder, script);
+  const stranger = await background(t, 'sleep', ['600'], { cwd: folder });
+  t.regex((await cutover(root)).stderr, new RegExp(`cannot be traced to a worker: pid ${stranger.pid} `));
+  t.deepEqual(await sleepers(), [stranger.pid]);
+});

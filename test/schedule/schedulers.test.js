@@ -4,8 +4,8 @@ import path from 'node:path';
 import { SCHEDULERS } from '../../dist/autostart/schedulers.js';
 import { planFile } from '../../dist/schedule/plan.js';
 import { testIf } from '../support/needs.js';
-import { coppice } from '../support/programs.js';
-import { freshHome, scratchFolder } from '../support/scratch.js';
+import { coppice, exec } from '../support/programs.js';
+import { freshHome, scratchFolder, writeFiles } from '../support/scratch.js';
 import { FAKE_CRONTAB, fakePrograms } from './projects.js';
 
 const test = testIf(process.platform !== 'win32', 'a POSIX shell');
@@ -75,4 +75,14 @@ test('Task Scheduler gets a daily task in UTF-16, and loses it again', async (t)
   t.regex(xml, /^\uFEFF<\?xml.*T03:05:00<.*<Command>&#34;\/my node&#34;<.*<Arguments>&#34;a&#60;b/s);
   t.true(await scheduler.remove(ENTRY.name));
   t.false(await scheduler.remove(ENTRY.name));
+});
+
+test('a timer that systemd will not start leaves no unit behind', async (t) => {
+  usePrograms({ systemctl: '[ "$2" != restart ] || { echo "Unit not found." >&2; exit 5; }' });
+  const env = { XDG_RUNTIME_DIR: writeFiles(scratchFolder(), { 'systemd/private': '' }) };
+  t.regex(
+    (await coppice(['schedule', 'install', scratchFolder()], { env })).stderr,
+    /systemctl failed: Unit not found/,
+  );
+  t.is(exec('find', [process.env.HOME, '-name', 'coppice-clean*']), '');
 });

@@ -18,6 +18,7 @@ import {
   summarizeReport,
   writeStamp,
 } from './stamp.js';
+import { noticeStragglers } from './stragglers.js';
 
 const DEFAULT_GRACE_MS = 10_000;
 
@@ -108,6 +109,7 @@ async function migrate(run: Run): Promise<CutoverResult> {
     movesOf(steps),
     earlier?.at ?? new Date(deps.now?.() ?? Date.now()).toISOString(),
   );
+  await noticeStragglers(run, steps);
   deps.notice?.(summarizeReport(report));
   return {
     status: 'migrated',

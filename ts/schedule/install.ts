@@ -53,6 +53,7 @@ export async function installSchedule(options: InstallOptions): Promise<Registra
   const entry = { name: entryName(job), description: `Nightly coppice ${job}`, argv, hour, minute };
   const registration = await SCHEDULERS[scheduler].install(entry).catch(async (error: unknown) => {
     await (earlier ? writePlan(earlier) : unlink(planFile(job)));
+    if (earlier?.scheduler !== scheduler) await SCHEDULERS[scheduler].remove(entry.name).catch(() => {});
     throw error;
   });
   if (earlier && earlier.scheduler !== scheduler) await SCHEDULERS[earlier.scheduler].remove(entry.name);
