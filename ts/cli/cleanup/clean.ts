@@ -3,6 +3,7 @@ import type { CleanReport, ScanOptions } from '../../cleanup/types.js';
 import { EXIT } from '../../system/errors.js';
 import { interruptSignal } from '../interrupt.js';
 import { notice, print, printJson } from '../output.js';
+import { offerAcceptance } from './acceptance-offer.js';
 import { cleanCommandWords, type CleanFlags, toScanOptions } from './flags.js';
 import { withProgress } from './progress.js';
 import { recoveryLines } from './recover.js';
@@ -12,6 +13,7 @@ import { renderTable } from './table.js';
 export async function runClean(paths: string[], flags: CleanFlags): Promise<void> {
   const options = { ...toScanOptions(paths, flags), signal: interruptSignal() };
   const canAsk = process.stdin.isTTY && process.stdout.isTTY && !flags.json;
+  if (canAsk && !flags.yes && !(await offerAcceptance(paths))) return notice('Nothing was removed.');
   const report = flags.yes
     ? await cleanAll(options, flags)
     : canAsk
