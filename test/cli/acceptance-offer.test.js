@@ -54,7 +54,7 @@ test('a yes to each offer is remembered, and the next clean can see', async (t) 
   ]);
   t.regex(screen, /cannot see the processes outside it/);
   t.like(await loadSettings(), { scope: 'namespace', acceptUnreadable: ['vault-helper'] });
-  t.notRegex((await cleanByHand(t, root, [[/◆/, CTRL_C]])).screen, /Until you answer/);
+  t.notRegex((await cleanByHand(t, root, [[/◆/, CTRL_C]])).screen, /in use unseen|in here|vault-helper/);
   t.is((await coppice(['clean', root, '--older-than', '0s', '--yes'])).exitCode, 0);
   t.true(isCleaned());
 });

@@ -83,3 +83,9 @@ test('an unreadable process is shown with its command line, until it is accepted
   writeFiles(path.dirname(settingsFile()), { 'config.toml': 'accept_unreadable = ["vault-helper"]' });
   t.regex((await doctor()).of('processes'), /^ok: .*accepted: vault-helper/);
 });
+
+test('the plain report gives the fix under its finding, and keeps an odd path as text', async (t) => {
+  freshHome();
+  const { stdout } = await coppice(['doctor', '/no such\u001b[31m\nfolder']);
+  t.regex(stdout, /^WARN {2}disks +\/no such\\x1b\[31m\\nfolder is missing\.\n +→ Mount it/m);
+});

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { SchedulerName } from '../autostart/scheduler.js';
 import { hasFailed } from '../schedule/history.js';
 import { installSchedule, removeSchedule } from '../schedule/install.js';
@@ -33,7 +34,7 @@ export async function install(operands: string[], flags: InstallFlags): Promise<
   const calls = {
     clean: [],
     sweep: [operands],
-    trigger: agent.map((name) => ['--agent', name, ...operands]),
+    trigger: agent.map((pair) => [...triggerFlags(pair), ...operands]),
   }[job];
   await installSchedule({
     job,
@@ -62,6 +63,12 @@ export async function run({ job, plan }: RunFlags): Promise<void> {
   for (const cause of unrecorded) notice(`coppice: cannot record the run: ${cause}`);
   if (result.outcome === 'anomaly') process.exitCode = EXIT.needsAttention;
   else if (hasFailed(result) || unrecorded.length > 0) process.exitCode = EXIT.failed;
+}
+
+function triggerFlags(pair: string): string[] {
+  const [, agent, workspace] = /^([^=]+)(?:=(.+))?$/s.exec(pair) ?? [];
+  if (!agent) throw usageError(`--agent wants NAME or NAME=WORKSPACE, but got "${pair}".`);
+  return ['--agent', agent, ...(workspace ? ['--workspace', path.resolve(workspace)] : [])];
 }
 
 function parseClockTime(text: string): { hour: number; minute: number } {

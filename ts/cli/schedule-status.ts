@@ -7,6 +7,7 @@ import { formatLocalTime, isoTime } from '../settings/time.js';
 import { formatSize } from '../settings/units.js';
 import { EXIT } from '../system/errors.js';
 import { plural, printable, suggestedCommand } from '../system/text.js';
+import { hanging } from './cleanup/style.js';
 import { columns } from './columns.js';
 import { print, printJson } from './output.js';
 
@@ -52,25 +53,27 @@ export function printJob({ plan, location, roots, reportsLeft, runs, problems }:
     print(
       `\nThe next ${reportsLeft === 1 ? 'run only reports' : `${reportsLeft} runs only report`}. Do one now with: coppice schedule run`,
     );
-  for (const problem of problems) print(`\nProblem: ${printable(problem)}`);
+  for (const problem of problems) print(`\n${hanging(`Problem: ${printable(problem)}`, 2)}`);
 }
 
 export function describeResult({ outcome, count, bytes, detail }: NightlyRun): string {
   if (count === null) return detail ?? '';
   const verb = outcome === 'reported' ? 'could free' : 'freed';
-  const figures = `${verb} ${bytes === null ? 'an unknown amount' : formatSize(bytes)} in ${plural(count, 'folder')}`;
+  const none = outcome === 'reported' ? 'nothing could go' : 'nothing was removed';
+  const figures =
+    count === 0
+      ? none
+      : `${verb} ${bytes === null ? 'an unknown amount' : formatSize(bytes)} in ${plural(count, 'folder')}`;
   return detail ? `${figures}. ${detail}` : figures;
 }
 
 function toJson({ plan, location, roots, reportsLeft, runs, problems }: JobStatus): object {
   const { job, scheduler, whenFreeBelowBytes, metricsFile } = plan;
-  const lastRuns = runs
-    .slice(-RUNS_TO_SHOW)
-    .map(({ startedAtMs, endedAtMs, ...result }) => ({
-      startedAt: isoTime(startedAtMs),
-      endedAt: isoTime(endedAtMs),
-      ...result,
-    }));
+  const lastRuns = runs.slice(-RUNS_TO_SHOW).map(({ startedAtMs, endedAtMs, ...result }) => ({
+    startedAt: isoTime(startedAtMs),
+    endedAt: isoTime(endedAtMs),
+    ...result,
+  }));
   return {
     job,
     scheduler,

@@ -7,6 +7,9 @@ import { variableFor, KEYS } from '../../settings/settings.js';
 import { errorMessage } from '../../system/errors.js';
 import { printable } from '../../system/text.js';
 import { notice } from '../output.js';
+import { hanging } from './style.js';
+
+const PROMPT_MARGIN = 3;
 
 /**
  * Where a container or an unreadable process would keep everything, explains it, asks, and remembers a yes.
@@ -24,10 +27,7 @@ export async function offerAcceptance(paths: readonly string[]): Promise<boolean
   const accepted: Acceptance & { acceptUnreadable: string[] } = { acceptUnreadable: [] };
   if (asksScope) {
     const answer = await ask(
-      [
-        'This is a container or sandbox, so coppice cannot see the processes outside it,',
-        'and one of those may be using your worktrees. Until you answer yes, all is kept.',
-      ],
+      'This is a container or sandbox, so coppice cannot see the processes outside it.',
       'Are these worktrees used only from in here?',
     );
     if (answer === null) return false;
@@ -35,10 +35,7 @@ export async function offerAcceptance(paths: readonly string[]): Promise<boolean
   }
   for (const [name, pid] of processes) {
     const answer = await ask(
-      [
-        `Your process ${printable(name)} (pid ${pid}) does not let itself be read,`,
-        'so coppice cannot tell what it is using. Until you answer yes, all is kept.',
-      ],
+      `Your process ${printable(name)} (pid ${pid}) does not let itself be read.`,
       `Is ${printable(name)} a program that never works in your worktrees?`,
     );
     if (answer === null) return false;
@@ -48,9 +45,10 @@ export async function offerAcceptance(paths: readonly string[]): Promise<boolean
   return true;
 }
 
-async function ask(explanation: string[], question: string): Promise<boolean | null> {
+async function ask(obstacle: string, question: string): Promise<boolean | null> {
   const { confirm, isCancel, log } = await import('@clack/prompts');
-  log.warn(explanation.join('\n'), { output: process.stderr });
+  const explanation = `${obstacle} A worktree may be in use unseen, so everything is kept unless you answer yes.`;
+  log.warn(hanging(explanation, PROMPT_MARGIN).replaceAll(/\n +/g, '\n'), { output: process.stderr });
   const answer = await confirm({ message: question, initialValue: false, output: process.stderr });
   return isCancel(answer) ? null : answer;
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { EXIT } from '../../system/errors.js';
 import { addCommand } from '../help.js';
-import { print, printJson } from '../output.js';
+import { printJson } from '../output.js';
 
 export function register(program: Command): void {
   addCommand(
@@ -16,11 +16,6 @@ export function register(program: Command): void {
       const findings = await diagnose(paths);
       if (findings.some(({ status }) => status === 'fail')) process.exitCode = EXIT.failed;
       if (json) return printJson({ version: 1, findings });
-      const { columns } = await import('../columns.js');
-      const rows = findings.flatMap(({ status, check, detail, fix }) => [
-        [status === 'ok' ? status : status.toUpperCase(), check, detail],
-        ...(fix ? [['', '', `Fix: ${fix}`]] : []),
-      ]);
-      print(columns(rows));
+      (await import('../doctor-report.js')).printDiagnosis(findings);
     });
 }

@@ -15,7 +15,7 @@ export function register(program: Command): void {
     'install [roots...]',
     'Set up the nightly run, or replace it; its first two runs only report',
     'coppice schedule install ~/code --when-free-below 50GB',
-    'coppice schedule install --job trigger --agent builder --agent reviewer',
+    'coppice schedule install --job trigger --agent builder=/srv/builder --agent reviewer=/srv/reviewer',
     'coppice schedule install --job sweep -- --mode on',
   )
     .option('--at <HH:MM>', 'the local time', '03:30')
@@ -24,7 +24,7 @@ export function register(program: Command): void {
     .addOption(new Option('--scheduler <name>', 'instead of the best one here').choices(SCHEDULER_NAMES))
     .addOption(jobOption())
     .option(
-      '--agent <name>',
+      '--agent <name=workspace>',
       'with --job trigger, whom to trigger (repeatable)',
       (name, earlier: string[] | undefined) => [...(earlier ?? []), name],
     )
