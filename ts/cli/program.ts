@@ -26,6 +26,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   // Orchestrators.
 
   // Services.
+  supervisor: () => import('./commands/supervisor.js'),
 
   // Migration.
   cutover: () => import('./commands/cutover.js'),

@@ -6,18 +6,28 @@ import { CoppiceError, errorCode, errorMessage } from './errors.js';
 const PREBUILT = `prebuilt/coppice.${process.platform}-${process.arch}`;
 const LOCATIONS = ['built/coppice', ...['-gnu', '-musl', '-msvc', ''].map((abi) => PREBUILT + abi)];
 
-let loaded: typeof Addon | undefined;
-
-export function addon(): typeof Addon {
-  return (loaded ??= load());
+interface Loaded {
+  api: typeof Addon;
+  file: string;
 }
 
-function load(): typeof Addon {
+let loaded: Loaded | undefined;
+
+export function addon(): typeof Addon {
+  return (loaded ??= load()).api;
+}
+
+export function addonFile(): string {
+  return (loaded ??= load()).file;
+}
+
+function load(): Loaded {
   const require = createRequire(import.meta.url);
   const failures: string[] = [];
   for (const location of LOCATIONS) {
     try {
-      return require(`../../native/${location}.node`) as typeof Addon;
+      const file = require.resolve(`../../native/${location}.node`);
+      return { api: require(file) as typeof Addon, file };
     } catch (error) {
       if (errorCode(error) !== 'MODULE_NOT_FOUND') failures.push(errorMessage(error));
     }

@@ -1,0 +1,43 @@
+// An upgrade that sends SIGKILL, to itself or to the watcher, at one point. The points lie before and after each
+// hook and each record that is published. `at` is a point's number or name; it prints the name when it fires.
+import fs from 'node:fs';
+import path from 'node:path';
+import { upgrade } from '../../dist/supervisor/installer/commands.js';
+import { liveHeartbeat } from '../../dist/supervisor/installer/watchers.js';
+import { layoutOf } from '../../dist/supervisor/layout.js';
+import { ownProcess, signalProcess } from '../../dist/system/process-identity.js';
+
+const { name, request, victims, at } = JSON.parse(process.argv[2]);
+const layout = layoutOf(name);
+let [count, hasFired] = [0, false];
+
+function point(label) {
+  if (hasFired || ![count++, label].includes(at)) return;
+  hasFired = true;
+  fs.writeSync(1, label);
+  const watcher = liveHeartbeat(layout)?.watcher;
+  if (watcher && victims.includes('watcher')) signalProcess(watcher, 'kill');
+  if (victims.includes('upgrader')) signalProcess(ownProcess(), 'kill');
+}
+
+const { renameSync } = fs;
+fs.renameSync = (from, to) => {
+  const what = to === layout.journal ? JSON.parse(fs.readFileSync(from, 'utf8')).phase : path.basename(to);
+  point(`before ${what}`);
+  renameSync(from, to);
+  point(`after ${what}`);
+};
+
+const wrapHooks = (hooks) =>
+  new Proxy(hooks, {
+    get: (_, hook) =>
+      hooks[hook] &&
+      (async (payload) => {
+        point(`before ${String(hook)}`);
+        const reply = await hooks[hook](payload);
+        point(`after ${String(hook)}`);
+        return reply;
+      }),
+  });
+
+await upgrade(layout, request, { wrapHooks });

@@ -1,0 +1,105 @@
+import { randomInt } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import http from 'node:http';
+import path from 'node:path';
+import { json } from 'node:stream/consumers';
+import psList from 'ps-list';
+import { layoutOf } from '../../dist/supervisor/layout.js';
+import { isPortFree } from '../../dist/supervisor/port.js';
+import { readHeartbeat, readState } from '../../dist/supervisor/records.js';
+import { isRunning, listProcesses, signalProcess } from '../../dist/system/process-identity.js';
+import { root } from '../support/locations.js';
+import { coppice, eventually, launch } from '../support/programs.js';
+import { freshHome, writeFiles } from '../support/scratch.js';
+
+export const SERVICE = path.join(root, 'test/supervisor/service.js');
+
+/** Below the range that systems hand out for outgoing connections. */
+export function freePort() {
+  return eventually(async () => {
+    const port = randomInt(10_000, 32_000);
+    return (await isPortFree(port)) && port;
+  });
+}
+
+/** Null if nothing answers. */
+export function ask(port, options = {}) {
+  return new Promise((resolve) => {
+    const read = (response) => json(response).then(resolve, () => resolve(null));
+    http.get({ host: '127.0.0.1', port, agent: false, ...options }, read).on('error', () => resolve(null));
+  });
+}
+
+export async function kill(identity) {
+  signalProcess(identity, 'kill');
+  await eventually(() => !isRunning(identity));
+}
+
+/** A service in a home of its own, with release v1 on disk. It is not installed yet. */
+export async function makeSite(t, { autostart = false } = {}) {
+  const [home, port, startedMs] = [freshHome(), await freePort(), Date.now()];
+  const name = `web${port}`;
+  const layout = layoutOf(name);
+  const lines = (file) =>
+    existsSync(path.join(home, file))
+      ? readFileSync(path.join(home, file), 'utf8').split('\n').slice(0, -1)
+      : [];
+  const site = {
+    home,
+    name,
+    port,
+    layout,
+    lines,
+    command: [process.execPath, SERVICE, home, String(port)],
+    /** Writes a release into a folder, by default one that is named for it, and gives that folder. */
+    release: (version, settings = {}, folder = path.join(home, version)) =>
+      writeFiles(folder, { 'release.json': JSON.stringify({ version, ...settings }) }),
+    run: (verb, ...args) => coppice(['supervisor', verb, name, ...args]),
+    async install(settings, ...flags) {
+      const where = ['--port', String(port), '--cwd', site.release('v1', settings)];
+      const words = [...where, ...(autostart ? [] : ['--no-autostart']), ...flags, '--', ...site.command];
+      const result = await site.run('install', ...words);
+      t.is(result.exitCode, 0, result.stderr);
+    },
+    upgrade: (cwd, ...flags) => site.run('upgrade', '--cwd', cwd, ...flags, '--', ...site.command),
+    /** The same upgrade, with a fault at one point in it. */
+    upgradeWithFault(cwd, fault) {
+      const plan = JSON.stringify({ name, request: { cwd, command: site.command }, ...fault });
+      return launch(process.execPath, [path.join(root, 'test/supervisor/faulty-upgrade.js'), plan]).result;
+    },
+    status: async () => (await site.run('status', '--json')).json.services[0],
+    version: async () => (await ask(port))?.version,
+    heartbeat: () => readHeartbeat(layout),
+    state: () => readState(layout),
+    hasWatcher: () => isRunning(site.heartbeat().watcher),
+    /** As the system would at log-on. */
+    logOn: () => launch(process.execPath, [layout.launcher, 'detach']).result,
+    async pids() {
+      const found =
+        process.platform === 'win32'
+          ? (await listProcesses()).filter(
+              (each) => each.name === 'node.exe' && each.startedAtMs >= startedMs,
+            )
+          : (await psList()).filter(({ cmd }) => cmd?.includes(home));
+      return found.map(({ pid }) => pid).toSorted((one, other) => one - other);
+    },
+    /** Waits for exactly one watcher and one service of that version, with nothing left to do. */
+    async expectServing(version, message) {
+      const isSettled = async () => {
+        const [answer, pids] = [await ask(port), await site.pids()];
+        const { watcher, service } = site.heartbeat();
+        const areTheTwo = pids.length === 2 && pids.includes(watcher.pid) && pids.includes(service?.pid);
+        return (
+          answer?.version === version && answer.pid === service?.pid && areTheTwo && !site.state().pending
+        );
+      };
+      await eventually(isSettled).catch(() =>
+        t.fail(`${message ?? ''}\n${readFileSync(layout.log, 'utf8')}`),
+      );
+      t.deepEqual([layout.journal, layout.lease].filter(existsSync), [], message);
+      t.deepEqual(lines('overlaps'), [], message);
+    },
+  };
+  t.teardown(() => site.run('uninstall'));
+  return site;
+}

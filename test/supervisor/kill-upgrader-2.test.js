@@ -1,0 +1,3 @@
+import { sweep } from './crash-sweep.js';
+
+sweep('upgrader', 2, 2);

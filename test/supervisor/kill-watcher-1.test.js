@@ -1,0 +1,3 @@
+import { sweep } from './crash-sweep.js';
+
+sweep('watcher', 1, 2);

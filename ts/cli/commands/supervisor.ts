@@ -1,0 +1,80 @@
+import type { Command } from 'commander';
+import { addCommand } from '../help.js';
+import type { DefinitionFlags } from '../supervisor/flags.js';
+
+const actions = (): Promise<typeof import('../supervisor/actions.js')> => import('../supervisor/actions.js');
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+const PLAIN_VERBS = {
+  start: 'Start the service and its watcher, and wait until it is ready.',
+  stop: 'Stop the service and its watcher, until the next start.',
+  resume: 'Finish a handoff that was cut short, even with a damaged journal.',
+  rollback: 'Go back to the version before this one.',
+  uninstall: 'Stop the service, and remove its autostart entry, files and logs.',
+} as const;
+
+export type PlainVerb = keyof typeof PLAIN_VERBS;
+
+export function register(program: Command): void {
+  const supervisor = addCommand(
+    program,
+    'supervisor',
+    'Keep a local service running from log-on, and replace it safely.',
+    'coppice supervisor install web --port 3000 -- node server.js',
+  );
+
+  const install = addCommand(
+    supervisor,
+    'install <name> <command...>',
+    'Start a service, and keep it running from log-on.',
+    'coppice supervisor install web --port 3000 -- node server.js',
+  );
+  addDefinitionFlags(install).action(async (name: string, command: string[], flags: DefinitionFlags) =>
+    (await actions()).deploy('install', name, command, flags),
+  );
+
+  const upgrade = addCommand(
+    supervisor,
+    'upgrade <name> <command...>',
+    'Replace a service, and roll back if the new version fails. A flag that you leave out keeps its last value.',
+    'coppice supervisor upgrade web --cwd /srv/web/v2 -- node server.js',
+  );
+  addDefinitionFlags(upgrade)
+    .option('--autostart', 'start it at log-on after all')
+    .option('--no-ready-url', 'go back to checking the port')
+    .option('--unset-env <name>', 'drop a variable that was given earlier', collect)
+    .action(async (name: string, command: string[], flags: DefinitionFlags) =>
+      (await actions()).deploy('upgrade', name, command, flags),
+    );
+
+  addCommand(supervisor, 'status [name]', 'Show one service, or all.', 'coppice supervisor status web --json')
+    .option('--json', 'print JSON')
+    .action(async (name: string | undefined, flags: { json?: true }) =>
+      (await import('../supervisor/status.js')).showStatus(name, flags),
+    );
+
+  addCommand(supervisor, 'logs <name>', "Show a service's output.", 'coppice supervisor logs web --follow')
+    .option('-n, --lines <count>', 'how many lines', '100')
+    .option('-f, --follow', 'go on printing new lines')
+    .action(async (name: string, flags: { lines: string; follow?: true }) =>
+      (await import('../supervisor/logs.js')).showLog(name, flags),
+    );
+
+  for (const [verb, summary] of Object.entries(PLAIN_VERBS)) {
+    addCommand(supervisor, `${verb} <name>`, summary, `coppice supervisor ${verb} web`).action(
+      async (name: string) => (await actions()).act(verb as PlainVerb, name),
+    );
+  }
+}
+
+function addDefinitionFlags(command: Command): Command {
+  return command
+    .usage('<name> [options] -- <command...>')
+    .option('--port <number>', 'the TCP port that it listens on')
+    .option('--ready-url <url>', 'it is ready when this answers 2xx, not when it listens')
+    .option('--ready-timeout <duration>', 'how long it may take to be ready (default: 90s)')
+    .option('--grace <duration>', 'how long it may take to stop before it is killed (default: 10s)')
+    .option('--cwd <folder>', 'where it runs (default: here)')
+    .option('--env <name=value>', 'a variable for it; may be repeated', collect)
+    .option('--no-autostart', 'do not start it at log-on');
+}

@@ -1,0 +1,72 @@
+// For callers whose own interface is synchronous. Everyone else uses `publish`.
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { errorCode, isMissing } from '../system/errors.js';
+
+const SHARING_RETRIES = 100;
+const SHARING_PAUSE_MS = 10;
+
+/** Replaces a whole file. Leave out `durable` only for facts that a power cut ends anyway. */
+export function publishSync(file: string, content: string, { durable = true } = {}): void {
+  const staged = `${file}.${process.pid}.${randomUUID()}.tmp`;
+  try {
+    fs.writeFileSync(staged, content, { flag: 'wx', mode: 0o600, flush: durable });
+    despiteReaders(() => fs.renameSync(staged, file));
+  } catch (error) {
+    fs.rmSync(staged, { force: true });
+    throw error;
+  }
+  if (durable) syncFolderSync(path.dirname(file));
+}
+
+/** Null where there is no such file. */
+export function readPublished(file: string): string | null {
+  return unlessMissingSync(() => fs.readFileSync(file, 'utf8'));
+}
+
+export function unpublishSync(file: string): void {
+  unlessMissingSync(() => {
+    fs.unlinkSync(file);
+    syncFolderSync(path.dirname(file));
+  });
+}
+
+export function ensureFolderSync(folder: string): void {
+  if (fs.existsSync(folder)) return;
+  ensureFolderSync(path.dirname(folder) === folder ? '.' : path.dirname(folder));
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  syncFolderSync(path.dirname(folder));
+}
+
+/** Windows refuses to rename or open a file for the moment in which a reader or a virus scanner has it. */
+export function despiteReaders<T>(act: () => T): T {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return act();
+    } catch (error) {
+      const isShared = process.platform === 'win32' && /^E(PERM|BUSY|ACCES)$/.test(errorCode(error) ?? '');
+      if (!isShared || attempt === SHARING_RETRIES) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, SHARING_PAUSE_MS);
+    }
+  }
+}
+
+function syncFolderSync(folder: string): void {
+  if (process.platform === 'win32') return;
+  const descriptor = fs.openSync(folder, 'r');
+  try {
+    fs.fsyncSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function unlessMissingSync<T>(act: () => T): T | null {
+  try {
+    return despiteReaders(act);
+  } catch (error) {
+    if (isMissing(error)) return null;
+    throw error;
+  }
+}

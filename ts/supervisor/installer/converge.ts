@@ -1,0 +1,114 @@
+import { unpublishSync } from '../../durable/publish-sync.js';
+import { CoppiceError, errorMessage, EXIT } from '../../system/errors.js';
+import type { HandoffHooks } from '../handoff/hooks.js';
+import { readJournal } from '../handoff/journal.js';
+import { fullCode } from '../handoff/results.js';
+import { runHandoff } from '../handoff/run.js';
+import { isSameTarget, type Target } from '../handoff/values.js';
+import type { Layout } from '../layout.js';
+import { tailLog } from '../log-reader.js';
+import { readControl, type State } from '../records.js';
+import { unregister } from './autostart.js';
+import { prune } from './generations.js';
+import { WatcherHooks } from './hooks.js';
+import { changeState, requireState } from './state.js';
+import { stopEverything } from './stop.js';
+
+const ATTEMPTS = 3;
+const HOOK_SLACK_MS = 300_000;
+const SHOWN_LOG_LINES = 20;
+// A watcher came or went between two looks, so another look is all that it takes.
+const PASSING_CODES = (['OLD_WATCHER_MISMATCH', 'WATCHER_CONFLICT', 'TARGET_IDENTITY_MISMATCH'] as const).map(
+  fullCode,
+);
+
+export interface CommandOptions {
+  /** Stops the waiting. The handoff stays pending, for the watcher to finish. */
+  signal?: AbortSignal;
+  lockWaitMs?: number;
+  onNotice?: (text: string) => void;
+  /** Given the end of the log when a generation has failed. */
+  onFailureLog?: (lines: string[]) => void;
+  /** Lets a test act between the steps. */
+  wrapHooks?: (hooks: HandoffHooks) => HandoffHooks;
+}
+
+/** Gets the pending generation verified, or else puts the last good one back and throws. */
+export async function converge(layout: Layout, wanted: Target, options: CommandOptions): Promise<void> {
+  const failure = await handOff(layout, wanted, options);
+  if (failure === null) return commit(layout, wanted);
+  options.onFailureLog?.((await tailLog(layout.log, SHOWN_LOG_LINES)).lines);
+
+  const { name } = layout;
+  const { good } = requireState(layout);
+  if (!good) {
+    await stopEverything(layout);
+    await tidy(layout, changeState(layout, { lastFailure: failure }));
+    throw new CoppiceError('supervisor_failed', `${name} did not start. ${failure}`, {
+      hint: `Install it again when that is mended, or remove its log: coppice supervisor uninstall ${name}`,
+    });
+  }
+  if (isSameTarget(good, wanted)) throw giveUp(layout, failure);
+
+  options.onNotice?.(`Rolling ${name} back.`);
+  changeState(layout, { pending: good, lastFailure: failure });
+  const secondFailure = await handOff(layout, good, options);
+  if (secondFailure !== null)
+    throw giveUp(layout, `${failure} The last good version failed too. ${secondFailure}`);
+  await commit(layout, good);
+  throw new CoppiceError('supervisor_rolled_back', `That version of ${name} failed. ${failure}`, {
+    hint: 'The last good version is serving again.',
+  });
+}
+
+/** Gives why it failed, or null. */
+async function handOff(layout: Layout, target: Target, options: CommandOptions): Promise<string | null> {
+  const { journal } = readJournal({ journalFile: layout.journal });
+  // The state says where we are heading, so a journal that is damaged or heads elsewhere can go.
+  if (!journal || !isSameTarget(journal.target, target)) unpublishSync(layout.journal);
+  let control;
+  try {
+    control = readControl(layout, target);
+  } catch (error) {
+    return errorMessage(error);
+  }
+  const hooks = new WatcherHooks(layout, target, control, options.signal);
+  for (let attempt = 1; ; attempt++) {
+    const result = await runHandoff({
+      journalFile: layout.journal,
+      target,
+      hooks: options.wrapHooks?.(hooks) ?? hooks,
+      port: control.port,
+      hookTimeoutMs: control.readyTimeoutMs + 2 * control.graceMs + HOOK_SLACK_MS,
+    });
+    if (result.ok) return null;
+    options.signal?.throwIfAborted();
+    if (attempt === ATTEMPTS || !PASSING_CODES.includes(result.code)) return result.error;
+  }
+}
+
+async function commit(layout: Layout, verified: Target): Promise<void> {
+  const { good } = requireState(layout);
+  const isNew = !good || !isSameTarget(good, verified);
+  const succession = isNew ? { good: verified, previous: good, lastFailure: null } : {};
+  await tidy(layout, changeState(layout, { active: verified, pending: null, ...succession }));
+}
+
+async function tidy(layout: Layout, state: State): Promise<void> {
+  if (state.autostart && !(state.good && readControl(layout, state.good).autostart)) {
+    await unregister(layout);
+    changeState(layout, { autostart: false });
+  }
+  await prune(layout, state);
+}
+
+/** Leaves nothing pending. A watcher that is there goes on trying to start the service. */
+function giveUp(layout: Layout, failure: string): CoppiceError {
+  unpublishSync(layout.journal);
+  unpublishSync(layout.lease);
+  changeState(layout, { active: requireState(layout).good, pending: null, lastFailure: failure });
+  return new CoppiceError('supervisor_down', `${layout.name} is not serving. ${failure}`, {
+    hint: `Mend that and run \`coppice supervisor start ${layout.name}\`, or upgrade to a version that works.`,
+    exitCode: EXIT.needsAttention,
+  });
+}

@@ -1,0 +1,95 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import path from 'node:path';
+import { CoppiceError, usageError } from '../../system/errors.js';
+import type { Control } from '../records.js';
+import type { Definition } from './generations.js';
+
+const DEFAULTS = { readyUrl: null, readyTimeoutMs: 90_000, graceMs: 10_000, autostart: true };
+
+/** What the command line said. Whatever it left out keeps the value that it was last given. */
+export interface Request {
+  command: readonly string[];
+  port?: number | undefined;
+  /** Null takes it away. */
+  readyUrl?: string | null | undefined;
+  readyTimeoutMs?: number | undefined;
+  graceMs?: number | undefined;
+  cwd?: string | undefined;
+  env?: Record<string, string> | undefined;
+  unsetEnv?: readonly string[] | undefined;
+  autostart?: boolean | undefined;
+}
+
+export function define(request: Request, earlier: Control | null): Definition {
+  const base = earlier ?? DEFAULTS;
+  const port = request.port ?? earlier?.port;
+  if (port === undefined) throw usageError('--port is required.');
+  const givenCwd = request.cwd ?? (earlier?.cwdWasGiven ? earlier.cwd : undefined);
+  const cwd = path.resolve(givenCwd ?? '.');
+  const env = { ...earlier?.env, ...request.env };
+  for (const name of request.unsetEnv ?? []) delete env[name];
+  const searchPath = process.env.PATH ?? '';
+  const [program = '', ...args] = request.command;
+  requireFolder(cwd);
+  return {
+    command: [findProgram(program, cwd, env.PATH ?? searchPath), ...args],
+    cwd,
+    cwdWasGiven: givenCwd !== undefined,
+    env,
+    searchPath,
+    port,
+    readyUrl: request.readyUrl === undefined ? inheritedUrl(earlier, port) : request.readyUrl,
+    readyTimeoutMs: request.readyTimeoutMs ?? base.readyTimeoutMs,
+    graceMs: request.graceMs ?? base.graceMs,
+    autostart: request.autostart ?? base.autostart,
+  };
+}
+
+/** For a generation that was defined some time ago. */
+export function requireRunnable({ command: [program], cwd }: Control): void {
+  requireFolder(cwd);
+  findProgram(program, cwd, '');
+}
+
+function inheritedUrl(earlier: Control | null, port: number): string | null {
+  if (!earlier?.readyUrl) return null;
+  const url = new URL(earlier.readyUrl);
+  if (url.port === String(earlier.port)) url.port = String(port);
+  return url.href;
+}
+
+function requireFolder(cwd: string): void {
+  if (can(() => statSync(cwd).isDirectory())) return;
+  throw new CoppiceError('supervisor_no_folder', `${cwd} is not a folder.`, { hint: 'Name one with --cwd.' });
+}
+
+function findProgram(program: string, cwd: string, searchPath: string): string {
+  const folders =
+    path.basename(program) === program ? searchPath.split(path.delimiter).filter(Boolean) : [''];
+  const needsExtension = process.platform === 'win32' && !/\.(exe|com|cmd|bat)$/i.test(program);
+  const names = needsExtension
+    ? ['.exe', '.com', '.cmd', '.bat'].map((ending) => program + ending)
+    : [program];
+  const found = folders
+    .flatMap((folder) => names.map((name) => path.resolve(cwd, folder, name)))
+    .find(isProgram);
+  if (found !== undefined) return found;
+  throw new CoppiceError('supervisor_no_command', `Cannot find a program "${program}" that we may run.`, {
+    hint: 'The words after -- are a program and its arguments, with no shell. A relative path starts at --cwd.',
+  });
+}
+
+function isProgram(file: string): boolean {
+  return can(() => {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  });
+}
+
+function can(check: () => boolean): boolean {
+  try {
+    return check();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,35 @@
+import { autostart } from '../../autostart/index.js';
+import type { Target } from '../handoff/values.js';
+import { launchHelper } from '../launch.js';
+import type { Layout } from '../layout.js';
+import { poll } from '../poll.js';
+import type { Control, Heartbeat } from '../records.js';
+import { entryName } from './autostart.js';
+import { changeState } from './state.js';
+import { liveHeartbeat, patienceMs, stopWatcher, WATCHER_START_MS } from './watchers.js';
+
+const ATTEMPTS = 3;
+
+export function runsTarget(heartbeat: Heartbeat, target: Target): boolean {
+  return heartbeat.helperHash === target.helper_hash && heartbeat.controlHash === target.control_hash;
+}
+
+/** Through the system's service manager where there is one, so that it can bring a dead watcher back. */
+export async function launchWatcher(
+  layout: Layout,
+  target: Target,
+  control: Control,
+): Promise<Heartbeat | null> {
+  changeState(layout, { active: target });
+  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    // If the manager's own attempt failed, ours at least writes the reason to the log.
+    const isManaged = attempt === 1 && control.autostart && (await autostart().restart(entryName(layout)));
+    const helper = isManaged ? null : await launchHelper(layout, 'watch');
+    await poll(WATCHER_START_MS, () => liveHeartbeat(layout) ?? helper?.hasExited() ?? null);
+    const heartbeat = liveHeartbeat(layout);
+    if (heartbeat && runsTarget(heartbeat, target)) return heartbeat;
+    // The old version was started again, just before the state changed.
+    if (heartbeat) await stopWatcher(heartbeat.watcher, patienceMs(layout));
+  }
+  return null;
+}

@@ -1,0 +1,38 @@
+// What can be learnt before anything is stopped.
+import { CoppiceError, EXIT } from '../../system/errors.js';
+import { readJournal } from '../handoff/journal.js';
+import type { Layout } from '../layout.js';
+import { poll } from '../poll.js';
+import { whoServes } from '../port.js';
+import { type Control, readRuntime } from '../records.js';
+import { isAlive } from '../service-tree.js';
+import { describeBusyPort } from './port-holder.js';
+
+// A service of ours that is exiting can look like a stranger for a moment.
+const SECOND_LOOK_MS = 300;
+
+export function requireReadableJournal({ journal, name }: Layout): void {
+  if (readJournal({ journalFile: journal }).ok) return;
+  throw new CoppiceError('supervisor_journal_damaged', `The handoff journal ${journal} is damaged.`, {
+    hint: `Nothing was changed. Repair it: coppice supervisor resume ${name}`,
+    exitCode: EXIT.needsAttention,
+  });
+}
+
+export async function requireNoStranger(
+  layout: Layout,
+  port: number,
+  running: Control | null,
+): Promise<void> {
+  const isOursOrFree = async (): Promise<boolean> => {
+    const runtime = readRuntime(layout);
+    // With a ready URL, something outside the service's tree may listen on its behalf.
+    const isOnOurBehalf =
+      running?.readyUrl && running.port === port && runtime?.portWasFree && isAlive(runtime.process);
+    return Boolean(isOnOurBehalf) || (await whoServes(port, runtime)) !== 'stranger';
+  };
+  if (await poll(SECOND_LOOK_MS, isOursOrFree)) return;
+  throw new CoppiceError('supervisor_port_busy', await describeBusyPort(port), {
+    hint: 'Nothing was changed. Stop that process, or choose another --port.',
+  });
+}

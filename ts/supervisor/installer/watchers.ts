@@ -1,0 +1,101 @@
+// Finding and ending a service's watcher from outside.
+import { tryLock } from '../../durable/lock.js';
+import { CoppiceError, EXIT } from '../../system/errors.js';
+import { currentBootId, type ProcessIdentity } from '../../system/process-identity.js';
+import { stopTree } from '../../system/process-stop.js';
+import type { Watcher } from '../handoff/values.js';
+import type { Layout } from '../layout.js';
+import { poll } from '../poll.js';
+import { type Heartbeat, readHeartbeat, readRuntime, type Runtime } from '../records.js';
+import { isAlive, stopService } from '../service-tree.js';
+
+export const WATCHER_START_MS = 30_000;
+/** What a watcher gets to act, on top of its service's own grace. */
+const WATCHER_SLACK_MS = 5000;
+const BOOT_DIGITS = 39;
+
+export function liveHeartbeat(layout: Layout): Heartbeat | null {
+  const heartbeat = readHeartbeat(layout);
+  return heartbeat && isAlive(heartbeat.watcher) ? heartbeat : null;
+}
+
+/**
+ * The running watcher's heartbeat, waiting for its first if need be. With no watcher, gives null after running
+ * `meanwhile`, during which none can start.
+ */
+export async function findWatcher(
+  layout: Layout,
+  meanwhile?: () => Promise<void>,
+): Promise<Heartbeat | null> {
+  const found = await poll(WATCHER_START_MS, () => liveHeartbeat(layout) ?? tryLock(layout.watcherLock));
+  if (!found) throw stuck(`Something holds ${layout.watcherLock}, but writes no heartbeat.`);
+  if (!('release' in found)) return found;
+  try {
+    await meanwhile?.();
+    return null;
+  } finally {
+    found.release();
+  }
+}
+
+export function patienceMs(layout: Layout): number {
+  return (readRuntime(layout)?.graceMs ?? 0) + WATCHER_SLACK_MS;
+}
+
+/** Only the watcher itself: the handoff that is ending it may be its child. */
+export async function stopWatcher(watcher: ProcessIdentity, graceMs: number): Promise<void> {
+  requireNoSurvivors(await stopTree(watcher, { graceMs, spare: ({ pid }) => pid !== watcher.pid }));
+}
+
+/** Ends what a dead watcher left running. Call it only while no watcher can start. */
+export async function stopLeftovers(layout: Layout, keep?: (runtime: Runtime) => boolean): Promise<void> {
+  const runtime = readRuntime(layout);
+  if (runtime && !keep?.(runtime)) requireNoSurvivors(await stopService(runtime));
+}
+
+/** Waits until `isDone`, or until there is no watcher and no service. A watcher that takes too long is killed. */
+export async function awaitStop(
+  layout: Layout,
+  isDone: (heartbeat: Heartbeat) => boolean,
+  signal?: AbortSignal,
+): Promise<void> {
+  const isStopped = async (): Promise<boolean> => {
+    const heartbeat = await findWatcher(layout, () => stopLeftovers(layout));
+    return heartbeat === null || isDone(heartbeat);
+  };
+  if (await poll(patienceMs(layout), isStopped, signal)) return;
+  const hung = liveHeartbeat(layout);
+  if (hung) await stopWatcher(hung.watcher, 0);
+  if (!(await poll(patienceMs(layout), isStopped))) throw stuck(`${layout.name} does not stop.`);
+}
+
+/** The protocol has room for one number. Where ticks count from boot, the boot id leads them. */
+export function toProtocol({ watcher, helperHash }: Heartbeat): Watcher {
+  const ticks = bootDigits(watcher.bootId) + watcher.startTicks;
+  return { pid: watcher.pid, process_started_at_utc_ticks: ticks, helper_hash: helperHash };
+}
+
+/** Null if it is gone. */
+export function fromProtocol({ pid, process_started_at_utc_ticks: ticks }: Watcher): ProcessIdentity | null {
+  const boot = bootDigits(currentBootId());
+  const identity = { pid, startTicks: ticks.slice(boot.length), bootId: currentBootId() };
+  return ticks.startsWith(boot) && isAlive(identity) ? identity : null;
+}
+
+function bootDigits(bootId: string): string {
+  if (process.platform === 'win32') return '';
+  return BigInt(`0x0${bootId.replace(/[^\da-f]/gi, '')}`)
+    .toString()
+    .padStart(BOOT_DIGITS, '0');
+}
+
+function requireNoSurvivors(survivors: ProcessIdentity[]): void {
+  if (survivors.length > 0) throw stuck(`Cannot end process ${survivors.map(({ pid }) => pid).join(', ')}.`);
+}
+
+function stuck(message: string): CoppiceError {
+  return new CoppiceError('supervisor_stuck', message, {
+    hint: 'End that process by hand, and run the same command again.',
+    exitCode: EXIT.needsAttention,
+  });
+}

@@ -1,0 +1,29 @@
+import { addon } from '../system/addon.js';
+import { describeRun, run } from '../system/subprocess.js';
+import type { Runtime } from './records.js';
+import { serviceMembers } from './service-tree.js';
+
+/** For each socket that listens on the port, the pids that we can see holding it. */
+export async function portHolders(port: number): Promise<number[][]> {
+  return process.platform === 'darwin' ? askLsof(port) : addon().portHolders(port);
+}
+
+export async function isPortFree(port: number): Promise<boolean> {
+  return (await portHolders(port)).length === 0;
+}
+
+export async function whoServes(
+  port: number,
+  runtime: Runtime | null,
+): Promise<'nobody' | 'service' | 'stranger'> {
+  const sockets = await portHolders(port);
+  if (sockets.length === 0) return 'nobody';
+  const members = new Set(runtime ? (await serviceMembers(runtime)).map(({ pid }) => pid) : []);
+  return sockets.every((holders) => holders.some((pid) => members.has(pid))) ? 'service' : 'stranger';
+}
+
+async function askLsof(port: number): Promise<number[][]> {
+  const result = await run('/usr/sbin/lsof', ['-t', '-nP', `-iTCP:${port}`, '-sTCP:LISTEN']);
+  if (result.failure) throw new Error(`lsof failed: ${describeRun(result)}`);
+  return (result.stdout.toString().match(/\d+/g) ?? []).map((pid) => [Number(pid)]);
+}

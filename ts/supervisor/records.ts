@@ -1,0 +1,132 @@
+// The supervisor's own files. Commands write the state, the controls and the lease; the watcher, the rest.
+import { createHash } from 'node:crypto';
+import * as v from 'valibot';
+import { publishSync, readPublished } from '../durable/publish-sync.js';
+import { CoppiceError, EXIT } from '../system/errors.js';
+import { type Target, TargetSchema } from './handoff/values.js';
+import type { Layout } from './layout.js';
+
+const Version = v.literal(1);
+const Identity = v.object({ pid: v.number(), startTicks: v.string(), bootId: v.string() });
+
+const StateSchema = v.object({
+  version: Version,
+  /** What a watcher runs when it starts. Null means that the user stopped the service. */
+  active: v.nullable(TargetSchema),
+  /** What a handoff is heading for. */
+  pending: v.nullable(TargetSchema),
+  /** The last generation that was verified, and the one before it. */
+  good: v.nullable(TargetSchema),
+  previous: v.nullable(TargetSchema),
+  /** Whether we may have registered it. */
+  autostart: v.boolean(),
+  lastFailure: v.nullable(v.string()),
+});
+
+const ControlSchema = v.object({
+  version: Version,
+  generation: v.string(),
+  /** The program's absolute path, then its arguments. */
+  command: v.tupleWithRest([v.string()], v.string()),
+  cwd: v.string(),
+  cwdWasGiven: v.boolean(),
+  env: v.record(v.string(), v.string()),
+  /** The installer's `PATH`, since the one at log-on is often shorter. */
+  searchPath: v.string(),
+  port: v.number(),
+  readyUrl: v.nullable(v.string()),
+  readyTimeoutMs: v.number(),
+  graceMs: v.number(),
+  autostart: v.boolean(),
+});
+
+/** One run of the service. It is written before the program starts, and outlives its watcher. */
+const RuntimeSchema = v.object({
+  version: Version,
+  id: v.string(),
+  process: Identity,
+  controlHash: v.string(),
+  graceMs: v.number(),
+  portWasFree: v.boolean(),
+});
+
+const HeartbeatSchema = v.object({
+  version: Version,
+  watcher: Identity,
+  helperHash: v.string(),
+  controlHash: v.string(),
+  /** Of the run that is under way or, between runs, of the last. */
+  runtimeId: v.string(),
+  service: v.nullable(Identity),
+  /** The lease under which the service is now stopped. */
+  lease: v.nullable(v.string()),
+  /** How many runs in a row ended early, and how the last one did. */
+  failures: v.number(),
+  lastEnding: v.nullable(v.string()),
+  updatedAt: v.string(),
+});
+
+/** While this is on disk, no watcher runs the service. */
+const LeaseSchema = v.object({ version: Version, lease: v.string() });
+
+export type State = v.InferOutput<typeof StateSchema>;
+export type Control = v.InferOutput<typeof ControlSchema>;
+export type Runtime = v.InferOutput<typeof RuntimeSchema>;
+export type Heartbeat = v.InferOutput<typeof HeartbeatSchema>;
+
+export function readState(layout: Layout): State | null {
+  const text = readPublished(layout.state);
+  if (text === null) return null;
+  return parse(StateSchema, text) ?? fail(damaged(layout, layout.state));
+}
+
+export function readControl(layout: Layout, target: Target): Control {
+  const text = readPublished(target.control_path) ?? '';
+  const control = sha256(text) === target.control_hash ? parse(ControlSchema, text) : null;
+  return control ?? fail(damaged(layout, target.control_path));
+}
+
+// These two are not synced. One that is torn follows a power cut, which ended the processes that it named.
+export const readRuntime = (layout: Layout): Runtime | null =>
+  parse(RuntimeSchema, readPublished(layout.runtime));
+export const readHeartbeat = (layout: Layout): Heartbeat | null =>
+  parse(HeartbeatSchema, readPublished(layout.heartbeat));
+
+export function readLease(layout: Layout): string | null {
+  return parse(LeaseSchema, readPublished(layout.lease))?.lease ?? null;
+}
+
+export function writeRecord(
+  file: string,
+  record: { version: 1 } & Record<string, unknown>,
+  { durable = true } = {},
+): void {
+  publishSync(file, serialise(record), { durable });
+}
+
+export function serialise(record: unknown): string {
+  return `${JSON.stringify(record, null, 2)}\n`;
+}
+
+export function sha256(content: string | Buffer): string {
+  return createHash('sha256').update(content).digest('hex');
+}
+
+export function damaged(layout: Layout, file: string): CoppiceError {
+  return new CoppiceError('supervisor_damaged', `${file} is damaged, or from a newer coppice.`, {
+    hint: `Run \`coppice supervisor uninstall ${layout.name}\`, and install it again.`,
+    exitCode: EXIT.needsAttention,
+  });
+}
+
+function parse<T>(schema: v.GenericSchema<unknown, T>, text: string | null): T | null {
+  try {
+    return text === null ? null : v.parse(schema, JSON.parse(text));
+  } catch {
+    return null;
+  }
+}
+
+function fail(error: Error): never {
+  throw error;
+}
