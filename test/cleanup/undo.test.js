@@ -1,0 +1,155 @@
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import path from 'node:path';
+import { readManifest } from '../../dist/cleanup/saved/manifest.js';
+import { history, undo } from '../../dist/index.js';
+import {
+  cleanNow,
+  describeTree,
+  finishedWorktree,
+  NODE_MODULES,
+  stateFile,
+  VENV,
+} from '../support/cleanup.js';
+import { systemError, watchFileLayer } from '../support/faults.js';
+import { fixtures } from '../support/locations.js';
+import { testNeeding } from '../support/needs.js';
+import { coppice } from '../support/programs.js';
+import { commit, git } from '../support/repositories.js';
+import { freshHome, writeFiles } from '../support/scratch.js';
+
+const test = testNeeding('sandbox');
+
+test('undo gives back the commit, the branch, the ignored files and their modes', async (t) => {
+  const { repository, worktree } = finishedWorktree();
+  writeFiles(worktree, { '.env': 'secret', 'keys.local/deep/run.sh': 'run' });
+  symlinkSync('../somewhere', path.join(worktree, 'link.local'));
+  const modes = {
+    '.env': 0o600,
+    'keys.local/deep/run.sh': 0o751,
+    'keys.local/deep': 0o750,
+    'keys.local': 0o700,
+  };
+  for (const [name, mode] of Object.entries(modes)) chmodSync(path.join(worktree, name), mode);
+  const [before, head] = [describeTree(worktree), git(worktree, 'rev-parse', 'HEAD')];
+  const notUtf8 = Buffer.concat([Buffer.from(`${worktree}/`), Buffer.of(0xff), Buffer.from('.local')]);
+  writeFileSync(notUtf8, 'odd');
+  await cleanNow(repository);
+  t.false(existsSync(worktree));
+
+  t.like(await undo(worktree), { kind: 'worktree', commit: head, branch: 'topic', skipped: [] });
+
+  t.is(readFileSync(notUtf8, 'utf8'), 'odd');
+  unlinkSync(notUtf8);
+  t.deepEqual(describeTree(worktree), before);
+  t.is(readlinkSync(path.join(worktree, 'link.local')), '../somewhere');
+  t.is(git(worktree, 'status', '--porcelain'), '');
+  t.is((await history()).entries[0].state, 'undone');
+});
+
+test("undo gives back the worktree's settings, sparse patterns, private refs and stripped bytes", async (t) => {
+  const { repository, worktree } = finishedWorktree({
+    files: { '.gitattributes': '*.txt filter=strip\n', 'a.txt': 'kept\n', 'docs/a': 'a' },
+  });
+  git(worktree, 'config', 'filter.strip.clean', 'grep -v private');
+  git(writeFiles(worktree, { 'a.txt': 'kept\nprivate\n' }), 'add', 'a.txt');
+  git(worktree, 'sparse-checkout', 'set', 'docs');
+  git(worktree, 'config', '--worktree', 'my.name', 'value');
+  git(worktree, 'update-ref', 'refs/worktree/mark', 'HEAD');
+  const before = describeTree(worktree);
+  await cleanNow(repository);
+  await undo(worktree);
+  t.deepEqual(describeTree(worktree), before);
+  t.is(git(worktree, 'config', 'my.name'), 'value');
+  t.is(git(worktree, 'rev-parse', 'refs/worktree/mark'), git(worktree, 'rev-parse', 'HEAD'));
+});
+
+const BRANCH_FATES = {
+  'has moved': (repository) => git(repository, 'branch', '--force', 'topic', 'main'),
+  'is gone': (repository) => git(repository, 'branch', '-D', 'topic'),
+  'is checked out elsewhere': (repository) => git(repository, 'switch', '--quiet', 'topic'),
+};
+
+for (const [fate, change] of Object.entries(BRANCH_FATES)) {
+  test(`undo detaches where the branch ${fate}, even after a collection`, async (t) => {
+    const { repository, worktree } = finishedWorktree();
+    const head = commit(worktree, { a: 'a' });
+    commit(repository, { a: 'a' }, 'Squash');
+    await cleanNow(repository);
+    change(repository);
+    git(repository, 'reflog', 'expire', '--expire=now', '--all');
+    git(repository, 'gc', '--quiet', '--prune=now');
+    t.like(await undo(worktree), { commit: head, branch: null, detachedBecause: `topic ${fate}` });
+  });
+}
+
+test('undo overwrites nothing', async (t) => {
+  const { repository, worktree } = finishedWorktree();
+  commit(writeFiles(worktree, { ...VENV, '.venv/notes': 'old', '.venv/more': 'more' }), { unmerged: 'x' });
+  await cleanNow(repository);
+  writeFiles(worktree, { '.venv/notes': 'new' });
+  t.like(await undo(`${worktree}/.venv`), {
+    restored: [`${worktree}/.venv/more`],
+    skipped: [`${worktree}/.venv/notes`],
+  });
+  t.is(readFileSync(`${worktree}/.venv/notes`, 'utf8'), 'new');
+
+  git(repository, 'merge', '--quiet', 'topic');
+  await cleanNow(repository);
+  writeFiles(worktree, { mine: 'mine' });
+  await t.throwsAsync(undo(worktree), { code: 'in_the_way' });
+  await t.throwsAsync(undo(`${worktree}-other`), { code: 'nothing_to_undo' });
+});
+
+test('an undo that was cut short carries on', async (t) => {
+  const { repository, worktree } = finishedWorktree();
+  const before = describeTree(writeFiles(worktree, { '.env': 'secret' }));
+  await cleanNow(repository);
+  const stop = watchFileLayer((call, file) => {
+    if (call === 'write' && file.startsWith(worktree)) throw systemError('EIO');
+  });
+  await t.throwsAsync(undo(worktree)).finally(stop);
+  await undo(worktree);
+  t.deepEqual(describeTree(worktree), before);
+});
+
+test('undo prints how to rebuild, and history can forget', async (t) => {
+  const { repository, worktree } = finishedWorktree({
+    files: { 'pnpm-lock.yaml': '', 'web/package.json': '{}' },
+  });
+  writeFiles(path.join(worktree, 'web'), { ...NODE_MODULES, '.env': 'secret' });
+  await cleanNow(repository);
+  t.true((await coppice(['undo', worktree])).stdout.includes(`cd ${worktree}/web && pnpm install`));
+  const [{ id, saved }] = (await history()).entries;
+  t.true(saved.bytes > 0);
+  t.regex((await coppice(['history'])).stdout, new RegExp(`${id} +undone`));
+
+  t.is((await coppice(['history', '--forget', id])).exitCode, 0);
+  t.false(existsSync(saved.folder));
+  t.is(git(repository, 'for-each-ref', 'refs/coppice'), '');
+  await t.throwsAsync(undo(worktree), { code: 'nothing_to_undo' });
+});
+
+test('the stored samples of version 1 open whole', async (t) => {
+  freshHome();
+  cpSync(path.join(fixtures, 'cleanup-v1'), stateFile(''), { recursive: true });
+  const { entries } = await history();
+  t.deepEqual(
+    entries.map(({ state, removed }) => [state, removed.length]),
+    [
+      ['removed', 2],
+      ['undone', 2],
+    ],
+  );
+  t.like(await readManifest(path.join(entries[1].saved.folder, 'worktree')), {
+    files: [{ path: '.env', mode: 0o644, role: 'own' }],
+  });
+});
