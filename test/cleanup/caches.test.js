@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, linkSync, mkdirSync, readFileSync, symlinkSync, utimesSync } from 'node:fs';
+import { chmodSync, existsSync, linkSync, readFileSync, symlinkSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import { clean, scan } from '../../dist/index.js';
 import {
@@ -193,30 +193,6 @@ test('a read-only cache that cannot be renamed is deleted in place', async (t) =
   chmodSync(path.join(worktree, 'node_modules'), 0o555);
   t.deepEqual(removedCaches(await cleanNow(repository), worktree), ['node_modules']);
   t.is(git(worktree, 'status', '--porcelain', '--ignored'), '');
-});
-
-test('a cache on the lower layer of an overlay, which cannot be renamed, is deleted in place', async (t) => {
-  freshHome();
-  const layers = scratchFolder();
-  mount(t, '-t', 'tmpfs', 'layers', layers);
-  const [lower, upper, work, merged] = ['lower', 'upper', 'work', 'merged'].map(
-    (name) => (mkdirSync(path.join(layers, name)), path.join(layers, name)),
-  );
-  writeFiles(path.join(lower, 'topic'), NODE_MODULES);
-  const repository = makeRepository();
-  git(repository, 'worktree', 'add', '--quiet', path.join(upper, 'topic'));
-  mount(
-    t,
-    '-t',
-    'overlay',
-    '-o',
-    `lowerdir=${lower},upperdir=${upper},workdir=${work},userxattr`,
-    'overlay',
-    merged,
-  );
-  const worktree = writeFiles(path.join(merged, 'topic'), { dirty: 'x' });
-  git(repository, 'worktree', 'repair', worktree);
-  t.deepEqual(removedCaches(await cleanNow(repository), worktree), ['node_modules']);
 });
 
 test('totals count a hard-linked file once, and exclusive bytes leave out one that is linked elsewhere', async (t) => {

@@ -8,6 +8,7 @@ import {
   finishedWorktree,
   NODE_MODULES,
   rowFor,
+  sorted,
   writeSettings,
 } from '../support/cleanup.js';
 import { testNeeding } from '../support/needs.js';
@@ -18,18 +19,18 @@ import { scratchFolder, writeFiles } from '../support/scratch.js';
 const test = testNeeding('sandbox');
 
 const NOW = ['--older-than', '0s'];
-const pathsOf = ({ candidates }) => new Set(candidates.map((candidate) => candidate.path));
+const pathsOf = ({ candidates }) => sorted(candidates.map((candidate) => candidate.path));
 
 test('a repository brings all its worktrees; a worktree or a cache brings only itself', async (t) => {
   const { repository, worktree } = finishedWorktree();
   const cache = path.join(writeFiles(worktree, NODE_MODULES), 'node_modules');
   const far = addWorktree(repository, 'far', path.join(scratchFolder(), 'far'));
   const found = async (...paths) => pathsOf(await scan({ paths }));
-  t.deepEqual(await found(repository), new Set([worktree, cache, far]));
-  t.deepEqual(await found(path.dirname(repository), repository), new Set([worktree, cache, far]));
-  t.deepEqual(await found(worktree), new Set([worktree, cache]));
-  t.deepEqual(await found(path.dirname(far)), new Set([far]));
-  t.deepEqual(await found(cache), new Set([cache]));
+  t.deepEqual(await found(repository), sorted([worktree, cache, far]));
+  t.deepEqual(await found(path.dirname(repository), repository), sorted([worktree, cache, far]));
+  t.deepEqual(await found(worktree), sorted([worktree, cache]));
+  t.deepEqual(await found(path.dirname(far)), sorted([far]));
+  t.deepEqual(await found(cache), sorted([cache]));
   await cleanNow(cache);
   t.deepEqual([cache, worktree, far].map(existsSync), [false, true, true]);
 });
@@ -52,7 +53,7 @@ test('with no path: the current repository, then the roots, then for scan alone 
       'current_worktree',
     ),
   );
-  t.deepEqual(pathsOf((await coppice(['--json'], { cwd })).json), new Set([worktree]));
+  t.deepEqual(pathsOf((await coppice(['--json'], { cwd })).json), sorted([worktree]));
   t.like(await coppice(['clean', '--yes', ...NOW], { cwd }), { exitCode: 2, stdout: '' });
   writeSettings(`roots = ["${cwd}", "/not/mounted"]`);
   const { json } = await coppice(['clean', '--yes', '--json', ...NOW], { cwd: scratchFolder() });

@@ -4,7 +4,11 @@ import { cleanNow, codesFor, finishedWorktree, rowFor, setVariable, survives } f
 import { testNeeding } from '../support/needs.js';
 import { commit, git, makeRepository } from '../support/repositories.js';
 import { writeFiles } from '../support/scratch.js';
-import { GIT_STATE, HIDDEN_EDITS, IGNORED_THINGS, MARKER, POINTERS } from './situations.js';
+import { GIT_STATE } from './situations/git-state.js';
+import { HIDDEN_EDITS } from './situations/hidden-edits.js';
+import { IGNORED_THINGS } from './situations/ignored-things.js';
+import { MARKER } from './situations/marker.js';
+import { POINTERS } from './situations/pointers.js';
 
 const test = testNeeding('sandbox');
 

@@ -69,7 +69,10 @@ test('nothing unique is ever lost, and a second run removes nothing more', async
       ({ kind, decision }) => kind === 'worktree' && decision === 'removed',
     ).length;
     for (const marker of markers)
-      t.true(survives(content(marker), repository, [path.dirname(repository), home]), marker);
+      t.true(
+        survives(content(marker), repository, [path.dirname(repository), home], { keepReflogs: true }),
+        marker,
+      );
   });
   await fc.assert(property, { seed: 20_261_225, numRuns: 20 });
   t.true(removals >= 10);

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { history, recover, undo } from '../../dist/index.js';
-import { describeTree, finishedWorktree, NODE_MODULES, stateFile, VENV } from '../support/cleanup.js';
+import { describeTree, finishedWorktree, NODE_MODULES, sorted, stateFile, VENV } from '../support/cleanup.js';
 import { git } from '../support/repositories.js';
 import { writeFiles } from '../support/scratch.js';
 
@@ -34,7 +34,7 @@ export async function assertWholeOrGone(t, { repository, worktree, admin, before
     .map((name) => path.join(worktree, name))
     .filter((folder) => !existsSync(folder));
   const recorded = (await history()).entries.flatMap(({ removed }) => removed.map((part) => part.path));
-  t.deepEqual(new Set(recorded), new Set(gone), when);
+  t.deepEqual(sorted(recorded), sorted(gone), when);
   if (gone.length === 0)
     t.deepEqual(existsSync(stateFile('saved')) ? readdirSync(stateFile('saved')) : [], [], when);
   t.is(existsSync(admin), existsSync(worktree), when);

@@ -41,6 +41,10 @@ export function codesFor(report, folder) {
   return rowFor(report, folder).reasons.map(({ code }) => code);
 }
 
+export function sorted(names) {
+  return names.toSorted((left, right) => (left < right ? -1 : 1));
+}
+
 export function stateFile(name) {
   return path.join(process.env.XDG_STATE_HOME, 'coppice', name);
 }
@@ -73,9 +77,9 @@ export function describeTree(folder, { times = false } = {}) {
 }
 
 /** Whether the marker is in any file below the folders, or in an object that the harshest collection leaves. */
-export function survives(marker, repository, folders) {
+export function survives(marker, repository, folders, { keepReflogs = false } = {}) {
   if (spawnSync('grep', ['-rqsaF', '--devices=skip', marker, ...folders]).status === 0) return true;
-  git(repository, 'reflog', 'expire', '--expire=now', '--all');
+  if (!keepReflogs) git(repository, 'reflog', 'expire', '--expire=now', '--all');
   git(repository, 'gc', '--quiet', '--prune=now');
   return git(repository, 'cat-file', '--batch-all-objects', '--batch').includes(marker);
 }

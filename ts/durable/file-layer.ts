@@ -13,7 +13,7 @@ export interface OpenFile {
 
 export interface FileLayer {
   open(file: string, flags: string | number, mode?: number): Promise<OpenFile>;
-  mkdir(folder: string, options: { recursive: true; mode: number }): Promise<string | undefined>;
+  mkdir(folder: string, options: { mode: number }): Promise<void>;
   rename(from: string, to: string): Promise<void>;
   link(from: string, to: string): Promise<void>;
   unlink(file: string): Promise<void>;

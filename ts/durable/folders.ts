@@ -1,4 +1,7 @@
+import { stat } from 'node:fs/promises';
 import path from 'node:path';
+import { errorCode, unlessMissing } from '../system/errors.js';
+import { toBytes } from '../system/path-bytes.js';
 import { files, withFile } from './file-layer.js';
 
 /** Makes a change of names in the folder durable. Node cannot do this on Windows, where NTFS logs names itself. */
@@ -8,9 +11,12 @@ export async function syncFolder(folder: string): Promise<void> {
 
 /** Makes the folder and any missing parents, private to our user, so that they outlast a power cut. */
 export async function ensureFolder(folder: string): Promise<void> {
-  const firstMade = await files.mkdir(folder, { recursive: true, mode: 0o700 });
-  if (firstMade === undefined) return;
-  for (let made = path.resolve(folder); made.length >= firstMade.length; made = path.dirname(made)) {
-    await syncFolder(path.dirname(made));
-  }
+  const parent = path.dirname(path.resolve(folder));
+  if (await unlessMissing(stat(toBytes(folder)))) return;
+  // One level at a time, since a recursive `mkdir` reports a full disk as `ENOENT`.
+  if (parent !== path.resolve(folder)) await ensureFolder(parent);
+  await files.mkdir(folder, { mode: 0o700 }).catch((error: unknown) => {
+    if (errorCode(error) !== 'EEXIST') throw error;
+  });
+  await syncFolder(parent);
 }

@@ -1,4 +1,4 @@
-import { chmod, lstat, mkdir, rename } from 'node:fs/promises';
+import { chmod, lstat, mkdir, rename, unlink } from 'node:fs/promises';
 import path from 'node:path';
 import { CoppiceError, unlessMissing } from '../../system/errors.js';
 import { toBytes } from '../../system/path-bytes.js';
@@ -30,7 +30,8 @@ export async function restoreFiles(
       continue;
     }
     // So that an interrupted undo never leaves half a file under the real name.
-    const staged = path.join(path.dirname(destination), `.coppice-restoring-${process.pid}`);
+    const staged = path.join(path.dirname(destination), '.coppice-restoring');
+    await unlessMissing(unlink(toBytes(staged)));
     await copyEntry(path.join(from, file.path), staged, file.kind);
     if (file.kind === 'file') await chmod(toBytes(staged), file.mode);
     await rename(toBytes(staged), toBytes(destination));
