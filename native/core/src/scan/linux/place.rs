@@ -3,6 +3,7 @@ use super::mount_table::MountTable;
 use super::parse::Device;
 use crate::scan::PlaceReport;
 use crate::scan::slashed::{below, join};
+use rustix::fs::CWD;
 use rustix::io::Errno;
 
 /// A folder or file that was asked about.
@@ -31,7 +32,7 @@ pub struct Match {
 
 impl Place {
     pub fn locate(path: Vec<u8>, mounts: &MountTable) -> Self {
-        let facts = Facts::at(&path);
+        let facts = Facts::behind(CWD, &path);
         let mount = facts.ok().and_then(|facts| match facts.mount {
             Some(id) => mounts.by_id(id),
             None => mounts.holding(&path),

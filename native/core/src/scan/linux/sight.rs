@@ -88,6 +88,8 @@ impl<'a> Sight<'a> {
         };
         let normal = normalise(&written);
         let mut found = self.view.look_up(&normal);
+        // A task may have changed its root after it was given the path.
+        found.retain(|found| self.root == b"/" || Facts::at(&found.path).is_ok());
         // Links can be followed only in our own namespace, and those of `/proc/self` would lead to us.
         let is_personal = [&b"/proc"[..], b"/dev/fd"].iter().any(|base| below(&normal, base).is_some())
             || normal.starts_with(b"/dev/std");

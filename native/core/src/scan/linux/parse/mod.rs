@@ -5,6 +5,8 @@ pub mod mountinfo;
 pub mod net_unix;
 pub mod stat;
 pub mod status;
+#[cfg(test)]
+mod tests;
 
 /// Major and minor number of a superblock. On btrfs and overlayfs, `stat` gives other numbers.
 pub type Device = (u32, u32);
