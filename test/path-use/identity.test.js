@@ -70,16 +70,16 @@ test('a target that is replaced in mid-scan is unknown', async (t) => {
 });
 
 const MALFORMED = {
-  'an empty status': ['status', () => ''],
-  'a status without Uid': ['status', (text) => text.replace(/^Uid:.*\n/m, '')],
-  'a status with three uids': ['status', (text) => text.replace(/^(Uid:.*)\t\d+$/m, '$1')],
-  'a status with two Tgids': ['status', (text) => `${text}Tgid:\t1\n`],
-  'the status of another pid': ['status', (text) => text.replace(/^Pid:.*/m, 'Pid:\t1')],
-  'a start time that is no number': ['stat', withStart('soon')],
-  'a stat that is cut short': ['stat', (text) => text.slice(0, 30)],
+  'an empty status': { name: 'status', change: () => '' },
+  'a status without Uid': { name: 'status', change: (text) => text.replace(/^Uid:.*\n/m, '') },
+  'a status with three uids': { name: 'status', change: (text) => text.replace(/^(Uid:.*)\t\d+$/m, '$1') },
+  'a status with two Tgids': { name: 'status', change: (text) => `${text}Tgid:\t1\n` },
+  'the status of another pid': { name: 'status', change: (text) => text.replace(/^Pid:.*/m, 'Pid:\t1') },
+  'a start time that is no number': { name: 'stat', change: withStart('soon') },
+  'a stat that is cut short': { name: 'stat', change: (text) => text.slice(0, 30) },
 };
 
-for (const [title, [name, change]] of Object.entries(MALFORMED)) {
+for (const [title, { name, change }] of Object.entries(MALFORMED)) {
   test(`${title} is unknown, not an exit`, async (t) => {
     const { pid } = await hold(t, ['name:', 'sshd']);
     inject(t, `/proc/${pid}/${name}`, change);

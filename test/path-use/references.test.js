@@ -75,13 +75,13 @@ test('a target may be a file, or be reached through a link', async (t) => {
   await assertHits(t, file, [[pid, 'fd', `${file} (deleted)`]]);
 });
 
-for (const [title, steps, kind] of [
-  ['its own cwd', ['own-cwd', 'chdir:'], 'cwd'],
-  ['its own descriptor table', ['own-descriptors', 'open:'], 'fd'],
+for (const [title, unshare, step, kind] of [
+  ['its own cwd', 'own-cwd', 'chdir:', 'cwd'],
+  ['its own descriptor table', 'own-descriptors', 'open:', 'fd'],
 ]) {
   test(`a thread with ${title} blocks`, async (t) => {
     const { tree, deep } = makeTree();
-    const { pid } = await hold(t, ['threads:', 3, 'in-thread', ...steps, deep]);
+    const { pid } = await hold(t, ['threads:', 3, 'in-thread', unshare, step, deep]);
     const { hits } = await assertHits(t, tree, [[pid, kind, deep]]);
     t.true(threadsOf(pid).includes(hits[0].tid));
   });
@@ -128,6 +128,14 @@ test('a hard link that is opened and mapped outside is clear', async (t) => {
   await assertClear(t, tree);
 });
 
+test('a file that is mapped under two names is seen under each', async (t) => {
+  const { tree, file, elsewhere } = makeTree();
+  const stored = `${elsewhere}/stored`;
+  linkSync(file, stored);
+  const { pid } = await hold(t, [stored, file, stored].flatMap((name) => ['map-times:', 3, name]));
+  await assertHits(t, tree, [[pid, 'maps', file]]);
+});
+
 for (const name of ['two words', 'line\nbreak', String.raw`back\012slash`, 'ends (deleted)', 'ünï 🌳', ' ']) {
   test(`a tree named ${JSON.stringify(name)} is matched`, async (t) => {
     const { tree, file } = makeTree(name);
@@ -149,16 +157,15 @@ test('a name that is not UTF-8 is matched, byte for byte', async (t) => {
   await assertClear(t, '--strict', [], naming(376));
 });
 
-for (const [kind, steps] of [
-  ['cwd_inode', []],
-  ['fd_inode', ['create:', 'file', 'chdir:', '/']],
-  ['fd_inode', ['open:', '.', 'chdir:', '/']],
-  ['root_inode', ['own-users', 'open:', '/', 'chroot:', '.', 'chdir:', '/']],
+for (const { title, kinds, steps } of [
+  { title: 'a cwd', kinds: ['cwd_inode'], steps: [] },
+  { title: 'a file', kinds: ['fd_inode'], steps: ['create:', 'file', 'chdir:', '/'] },
+  { title: 'a folder', kinds: ['fd_inode'], steps: ['open:', '.', 'chdir:', '/'] },
+  { title: 'a root', kinds: ['cwd_inode', 'root_inode'], steps: ['own-users', 'chroot:', '.'] },
 ]) {
-  test(`a path past 4,096 bytes is decided by inode: ${kind} ${steps.join(' ')}`, async (t) => {
+  test(`${title} with a path past 4,096 bytes is decided by inode`, async (t) => {
     const { tree, deep, elsewhere } = makeTree();
     const { pid } = await hold(t, ['chdir:', deep, 'descend', ...steps]);
-    const kinds = kind === 'root_inode' ? ['cwd_inode', kind] : [kind];
     await assertHits(
       t,
       tree,

@@ -20,10 +20,10 @@ export function checkPathUse(args, { wrapper = [], ...options } = {}) {
   return launch(program, rest, options).result;
 }
 
-/** The JSON of the command, which must give the same answer where kcmp is forbidden. */
+/** The JSON of the command, which must give the same answer where kcmp and PROCMAP_QUERY are forbidden. */
 export async function ask(t, target, flags = [], { wrapper = [], ...options } = {}) {
   const answers = [];
-  for (const prefix of [wrapper, [...wrapper, holderProgram()]]) {
+  for (const prefix of [wrapper, [...wrapper, holderProgram(), 'without-fast-paths']]) {
     const result = await checkPathUse([target, '--json', ...flags], { ...options, wrapper: prefix });
     t.is(result.stderr, '');
     t.is(result.exitCode, EXIT_CODES[result.json.state]);

@@ -1,5 +1,6 @@
 // Holds a path in ways that Node cannot. It reads NUL-separated steps from stdin, which keeps the paths off its
-// command line, prints "ready" and waits. `holder COMMAND...` instead runs a command with kcmp forbidden.
+// command line, prints "ready" and waits.
+// `holder without-kcmp|without-fast-paths COMMAND...` instead runs a command with those calls forbidden.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +23,7 @@
 #include <unistd.h>
 
 static char script[1 << 16], *cursor = script, *step = "start";
-static const long PAGE = 4096;
+
 
 static char *word(void) {
   char *found = cursor;
@@ -31,7 +32,7 @@ static char *word(void) {
 }
 
 static long must(long result) {
-  if (result < 0) perror(step), exit(1);
+  if (result == -1) perror(step), exit(1);
   return result;
 }
 
@@ -51,10 +52,11 @@ static void start_thread(void *(*body)(void *)) {
 
 static void ready(void) { must(write(1, "ready\n", 6)); }
 
-// Alternate permissions keep the kernel from merging neighbours.
+// As the segments of a library lie: side by side, with permissions that keep the kernel from merging them.
 static void map(const char *path, int count) {
   int file = must(open(path, O_RDONLY));
-  while (count--) must(mmap(NULL, PAGE, count % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE, file, 0) == MAP_FAILED ? -1 : 0);
+  char *start = (char *)must((long)mmap(NULL, count * getpagesize(), PROT_READ, MAP_PRIVATE, file, 0));
+  for (long page = 1; page < count; page += 2) must(mprotect(start + page * getpagesize(), 1, PROT_NONE));
   close(file);
 }
 
@@ -150,23 +152,27 @@ static void *run(void *unused) {
   return idle(unused);
 }
 
-// As Docker's default profile does. Written out, since the kernel's headers may not be installed.
-static void forbid_kcmp(void) {
+// Written out, since the kernel's headers may not be installed.
+static void forbid(int also_map_query) {
   struct { unsigned short code; unsigned char if_true, if_false; unsigned value; } filter[] = {
-    {0x20, 0, 0, 0},                  // Load the number of the call.
-    {0x15, 0, 1, SYS_kcmp},           // If it is kcmp,
-    {0x06, 0, 0, 0x00050000 | EPERM}, // refuse,
-    {0x06, 0, 0, 0x7fff0000},         // and otherwise allow.
+    {0x20, 0, 0, 0},                                // Load the number of the call.
+    {0x15, 3, 0, SYS_kcmp},                         // Refuse kcmp, as Docker does.
+    {0x15, 0, 3, also_map_query ? SYS_ioctl : -1U}, // Of an ioctl,
+    {0x20, 0, 0, 24},                               // load the request,
+    {0x15, 0, 1, 0xc0686611},                       // and refuse PROCMAP_QUERY.
+    {0x06, 0, 0, 0x00050000 | EPERM},
+    {0x06, 0, 0, 0x7fff0000},
   };
-  struct { unsigned short length; void *filter; } program = {4, filter};
+  struct { unsigned short length; void *filter; } program = {sizeof filter / sizeof *filter, filter};
   must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
   must(prctl(PR_SET_SECCOMP, 2, &program));
   must(syscall(SYS_kcmp, getpid(), getpid(), 2, 0, 0) == -1 && errno == EPERM ? 0 : -1);
+  must(syscall(SYS_ioctl, -1, 0xc0686611, 0) == -1 && errno == (also_map_query ? EPERM : EBADF) ? 0 : -1);
 }
 
 int main(int count, char **arguments) {
   struct rlimit files;
-  if (count > 1) forbid_kcmp(), must(execvp(arguments[1], arguments + 1));
+  if (count > 2) forbid(strcmp(arguments[1], "without-fast-paths") == 0), must(execvp(arguments[2], arguments + 2));
   getrlimit(RLIMIT_NOFILE, &files), files.rlim_cur = files.rlim_max, setrlimit(RLIMIT_NOFILE, &files);
   for (long length = 0, more; (more = must(read(0, script + length, sizeof script - 2 - length)));) length += more;
   run(NULL);

@@ -1,18 +1,28 @@
+use super::map_query::each_mapped_file;
 use super::parse::{lines, maps::Mapping};
-use super::procfs::Failure;
+use super::procfs::{Failure, Read, read_on};
 use super::sight::Sight;
 use super::task::Task;
 use crate::scan::Kind;
 
 impl Task<'_> {
     pub fn check_mappings(&mut self, sight: &Sight) {
-        let Some(text) = self.note("maps", self.folder.read("maps")) else { return };
+        let Some(maps) = self.note("maps", self.folder.file("maps")) else { return };
+        let queried = each_mapped_file(&maps, |mapping| {
+            self.hit(Kind::Maps, sight.place_mapping(mapping));
+            self.scan.budget.admits()
+        });
+        if queried.is_err() {
+            let outcome = read_on(&maps, Vec::new(), |_| false).and_then(|text| self.check_lines(sight, &text));
+            self.note("maps", outcome);
+        }
+    }
+
+    fn check_lines(&mut self, sight: &Sight, text: &[u8]) -> Read<()> {
         let (budget, mut last) = (self.scan.budget, None);
-        for line in lines(&text).take_while(|_| budget.admits()) {
-            let Some(mapping) = Mapping::parse(line) else {
-                return self.failures.push(("maps", Failure::Error));
-            };
-            if !mapping.path.starts_with(b"/") || last.replace(mapping) == Some(mapping) {
+        for line in lines(text).take_while(|_| budget.admits()) {
+            let mapping = Mapping::parse(line).ok_or(Failure::Error)?;
+            if last.replace(mapping) == Some(mapping) {
                 continue;
             }
             self.hit(Kind::Maps, sight.place_mapping(&mapping));
@@ -20,5 +30,6 @@ impl Task<'_> {
                 self.hit(Kind::Maps, sight.place_mapping(&Mapping { path: &path, ..mapping }));
             }
         }
+        Ok(())
     }
 }

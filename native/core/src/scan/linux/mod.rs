@@ -9,6 +9,7 @@ mod host;
 mod identity;
 mod kcmp;
 mod links;
+mod map_query;
 mod mappings;
 mod mount_table;
 mod names;

@@ -1,0 +1,129 @@
+// check-path-use beside lsof and fuser, under loads made in a PID namespace of their own.
+// Usage: node test/bench/path-use.bench.js [idle] [laptop] [host]
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { checkPathUse } from '../../dist/index.js';
+import { hold, holderProgram } from '../path-use/support/holder.js';
+import { checkPathUseBin } from '../support/locations.js';
+import { exec } from '../support/programs.js';
+import { runSandboxed } from '../support/sandbox.js';
+import { scratchFolder, writeFiles } from '../support/scratch.js';
+
+const LOADS = {
+  idle: { rounds: 41 },
+  laptop: { rounds: 9, processes: 300, threads: 10, descriptors: 50, mapLines: 300 },
+  host: { rounds: 3, processes: 2000, threads: 8, descriptors: 100, mapLines: 500 },
+};
+const TARGET_FILES = 50_000;
+/** What the program and its C library map before any step. */
+const BASE_MAP_LINES = 24;
+/** A peer that has taken this long in all is not run again. */
+const PATIENCE_MS = 4000;
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(LOADS);
+if (process.env.TEST_SANDBOX) await main();
+else if (process.env.BENCH_RERUN) throw new Error('This needs PID and mount namespaces, made with unshare.');
+else {
+  process.env.BENCH_RERUN = '1';
+  const command = [process.execPath, fileURLToPath(import.meta.url), ...chosen];
+  process.exitCode = (await runSandboxed(command, { inherit: true })).exitCode;
+}
+
+async function main() {
+  const targets = makeTargets();
+  console.log('| Load | What | Median | Against | Goal |\n| --- | --- | ---: | --- | --- |');
+  for (const name of chosen) {
+    const stop = await startLoad(LOADS[name]);
+    const times = await race(contenders(name, targets), LOADS[name].rounds);
+    for (const [what, ms] of Object.entries(times)) {
+      console.log(`| ${name} | ${what} | ${ms.toFixed(0)} ms | ${compare(name, what, times).join(' | ')} |`);
+    }
+    await stop();
+  }
+}
+
+function contenders(load, targets) {
+  const [target] = targets;
+  const command = [process.execPath, checkPathUseBin, target];
+  const ours = { 'check-path-use': () => run(command, 0) };
+  if (load === 'idle') return { ...ours, 'node -e 0': () => run([process.execPath, '-e', '0'], 0) };
+  // Each peer exits with 1 when it finds nothing.
+  const peers = { 'fuser -m': ['fuser', '-m', target], 'lsof +D': ['lsof', '-lnP', '+D', target] };
+  const installed = Object.entries(peers).filter(([, [program]]) => !spawnSync(program, ['-h']).error);
+  const wanted = installed.filter(([name]) => load === 'laptop' || name === 'fuser -m');
+  return {
+    ...ours,
+    'check-path-use without kcmp': () => run([holderProgram(), 'without-kcmp', ...command], 0),
+    ...Object.fromEntries(wanted.map(([name, words]) => [name, () => run(words, 1)])),
+    'library, 1 target': () => ask([target]),
+    'library, 100 targets': () => ask(targets),
+  };
+}
+
+function compare(load, what, times) {
+  const ratio = (base) => (times[what] / times[base]).toFixed(2);
+  if (what === 'lsof +D') return [`ours is ${ratio('check-path-use')} times faster`, '10'];
+  if (what === 'fuser -m')
+    return [`ours is ${ratio('check-path-use')} times faster`, load === 'host' ? '2.5' : '1.3'];
+  if (what.endsWith('kcmp')) return [`${ratio('check-path-use')} times the tuned path`, ''];
+  if (what.endsWith('100 targets')) return [`${ratio('library, 1 target')} times one target`, 'at most 1.2'];
+  return what === 'check-path-use' && load === 'idle'
+    ? [`${ratio('node -e 0')} times Node`, 'at most 1.6']
+    : ['', ''];
+}
+
+/** Takes turns, so that a busy moment falls on all alike. */
+async function race(work, rounds) {
+  const samples = Object.fromEntries(Object.keys(work).map((name) => [name, []]));
+  // The first look at a process fills the kernel's caches, for whoever comes next.
+  await work['check-path-use']();
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, once] of Object.entries(work)) {
+      if (samples[name].reduce((sum, ms) => sum + ms, 0) > PATIENCE_MS) continue;
+      const startedMs = performance.now();
+      await once();
+      samples[name].push(performance.now() - startedMs);
+    }
+  }
+  const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+  return Object.fromEntries(Object.entries(samples).map(([name, values]) => [name, median(values)]));
+}
+
+function run([program, ...args], expectedExitCode) {
+  const { status, stdout, stderr } = spawnSync(program, args, { cwd: '/' });
+  if (status !== expectedExitCode) throw new Error(`${program} exited with ${status}: ${stdout}${stderr}`);
+}
+
+async function ask(targets) {
+  const other = (await checkPathUse(targets)).find(({ state }) => state !== 'clear_observation');
+  if (other) throw new Error(`Not clear: ${JSON.stringify(other)}`);
+}
+
+/** On a filesystem of their own, since `fuser -m` asks about a whole one. The first has the files. */
+function makeTargets() {
+  const disk = scratchFolder();
+  exec('mount', ['-t', 'tmpfs', 'none', disk]);
+  const targets = Array.from({ length: 100 }, (_, index) => `${disk}/worktree-${index}`);
+  for (const target of targets) mkdirSync(target);
+  for (let index = 0; index < TARGET_FILES; index++) {
+    const folder = `${targets[0]}/node_modules/package-${Math.floor(index / 10)}`;
+    if (index % 10 === 0) mkdirSync(folder, { recursive: true });
+    writeFileSync(`${folder}/file-${index}.js`, '');
+  }
+  return targets;
+}
+
+async function startLoad({ processes, threads, descriptors, mapLines }) {
+  if (processes === undefined) return async () => {};
+  // A library maps as about five lines, and each further thread's stack as two.
+  const libraries = Math.round((mapLines - BASE_MAP_LINES - 2 * (threads - 1)) / 5);
+  const names = Array.from({ length: Math.max(libraries, descriptors) }, (_, index) => `library-${index}.so`);
+  const folder = writeFiles(scratchFolder(), Object.fromEntries(names.map((name) => [name, 'text'])));
+  const steps = [
+    ['chdir:', folder, 'copies:', processes, 'threads:', threads - 1],
+    names.slice(0, libraries).flatMap((name) => ['map-times:', 5, name]),
+    names.slice(3, descriptors).flatMap((name) => ['open:', name]),
+  ];
+  return (await hold({ teardown() {} }, steps.flat())).stop;
+}
