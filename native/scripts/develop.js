@@ -1,6 +1,7 @@
 // Brings a clone up to date: dependencies, the addon with its declarations, and the compiled TypeScript.
-import { chmodSync, copyFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { compileTypeScript } from './compile.js';
 import { installDependencies, root, runTool } from './run.js';
 
 const NAPI_BUILD = [
@@ -19,10 +20,7 @@ step('native/built/.stamp', ['native/core', 'native/binding', 'Cargo.toml', 'Car
 });
 
 step('dist/.stamp', ['ts', 'tsconfig.json'], () => {
-  runTool('typescript', 'tsc', []);
-  for (const name of readdirSync(path.join(root, 'dist/bin'))) {
-    if (name.endsWith('.js')) chmodSync(path.join(root, 'dist/bin', name), 0o755);
-  }
+  compileTypeScript();
   writeFileSync(path.join(root, 'dist/.stamp'), '');
 });
 

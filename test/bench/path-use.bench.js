@@ -31,6 +31,8 @@ else {
 }
 
 async function main() {
+  // Loading certificates would make every start of Node several times slower.
+  delete process.env.NODE_EXTRA_CA_CERTS;
   const targets = makeTargets();
   console.log('| Load | What | Median | Against | Goal |\n| --- | --- | ---: | --- | --- |');
   for (const name of chosen) {

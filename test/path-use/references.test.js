@@ -132,7 +132,10 @@ test('a file that is mapped under two names is seen under each', async (t) => {
   const { tree, file, elsewhere } = makeTree();
   const stored = `${elsewhere}/stored`;
   linkSync(file, stored);
-  const { pid } = await hold(t, [stored, file, stored].flatMap((name) => ['map-times:', 3, name]));
+  const { pid } = await hold(
+    t,
+    [stored, file, stored].flatMap((name) => ['map-times:', 3, name]),
+  );
   await assertHits(t, tree, [[pid, 'maps', file]]);
 });
 

@@ -1,7 +1,12 @@
-import { lstat, realpath } from 'node:fs/promises';
+import fs from 'node:fs';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import { unlessMissing } from './errors.js';
 import { fromBytes, toBytes } from './path-bytes.js';
+
+// Loading `node:fs/promises` would add a tenth to the run time of `check-path-use`.
+const realpath = promisify<Buffer, { encoding: 'buffer' }, Buffer>(fs.realpath.native);
+const lstat = promisify(fs.lstat);
 
 /** Whether `inner` is `outer` or lies below it, by whole components. Both must be normalised. */
 export function isWithin(inner: string, outer: string): boolean {

@@ -1,6 +1,7 @@
 //! Which words of a command line or an environment may name a path.
 
-const PRODUCT_NAMES: [&[u8]; 4] = [b"coppice", b"coppice.js", b"check-path-use", b"check-path-use.js"];
+const PRODUCT_NAMES: [&[u8]; 5] =
+    [b"coppice", b"coppice.js", b"check-path-use", b"check-path-use.js", b"check-path-use.cjs"];
 /// Room for a wrapper or an interpreter in front: `timeout 9 coppice`, `node coppice.js`.
 const PROGRAM_WORDS: usize = 3;
 

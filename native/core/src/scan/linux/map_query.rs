@@ -55,12 +55,17 @@ pub fn each_mapped_file(maps: &OwnedFd, mut visit: impl FnMut(&Mapping) -> bool)
 impl Query {
     /// A library is several segments of one open file, side by side, and one name serves them all.
     fn continues(&self, last: &Self) -> bool {
-        (self.start, self.device, self.inode) == (last.end, last.device, last.inode) && self.offset > last.offset
+        (self.start, self.device, self.inode) == (last.end, last.device, last.inode)
+            && self.offset > last.offset
     }
 }
 
 /// The first file that is mapped at or above the address.
-fn query(maps: &OwnedFd, address: u64, name: Option<&mut [u8; NAME_BYTES as usize]>) -> Result<Option<Query>> {
+fn query(
+    maps: &OwnedFd,
+    address: u64,
+    name: Option<&mut [u8; NAME_BYTES as usize]>,
+) -> Result<Option<Query>> {
     let mut query = Query {
         size: size_of::<Query>() as u64,
         flags: COVERING_OR_NEXT | FILE_BACKED,

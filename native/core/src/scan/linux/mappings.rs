@@ -13,7 +13,8 @@ impl Task<'_> {
             self.scan.budget.admits()
         });
         if queried.is_err() {
-            let outcome = read_on(&maps, Vec::new(), |_| false).and_then(|text| self.check_lines(sight, &text));
+            let outcome =
+                read_on(&maps, Vec::new(), |_| false).and_then(|text| self.check_lines(sight, &text));
             self.note("maps", outcome);
         }
     }
