@@ -27,7 +27,7 @@ async function runFile(file) {
   const ava = [node, 'node_modules/ava/entrypoints/cli.mjs', '--no-color', path.relative(root, file)];
   const { exitCode, output } = await runSandboxed(ava, { asRoot: file.endsWith('.root.test.js') });
   const count = (outcome) => Number(new RegExp(`^ +(\\d+) tests? ${outcome}$`, 'm').exec(output)?.[1] ?? 0);
-  const [passed, skipped] = [output.match(/^ +✔ /gm)?.length ?? 0, count('skipped')];
+  const [passed, skipped] = [output.match(/^ +[✔√] /gm)?.length ?? 0, count('skipped')];
   totals.passed += passed;
   totals.skipped += skipped;
   totals.failed += exitCode === 0 ? 0 : Math.max(1, count('failed'));
@@ -35,7 +35,7 @@ async function runFile(file) {
   console.log(
     `${exitCode === 0 ? 'ok  ' : 'FAIL'} ${path.relative(root, file)} (${passed} tests, ${seconds} s)`,
   );
-  if (exitCode !== 0 || skipped > 0) console.log(output.replace(/^ +✔.*\n/gm, ''));
+  if (exitCode !== 0 || skipped > 0) console.log(output.replace(/^ +[✔√].*\n/gm, ''));
 }
 
 async function runRustTests() {

@@ -38,6 +38,13 @@ export async function runSandboxed(command, { asRoot = false, inherit = false } 
   return { exitCode, output };
 }
 
+/** For a script: runs it again in the sandbox, unless it is there already. */
+export async function enterSandbox() {
+  if (process.env.TEST_SANDBOX) return;
+  if (!works(AS_USER)) throw new Error('This needs PID and mount namespaces, from unshare.');
+  process.exit((await runSandboxed(process.argv, { inherit: true })).exitCode);
+}
+
 function works([program, ...args]) {
   return spawnSync(program, [...args, 'true']).status === 0;
 }

@@ -33,7 +33,7 @@ export declare class TreeSnapshot {
   listFiles(under: Buffer, excluding: Array<Buffer>): Promise<TreeFile[]>
   outwardLinks(under: Buffer): Promise<TreeLink[]>
   compareTracked(index: Buffer, excluding: Array<Buffer>, control: Control): Promise<TrackedComparison>
-  makeWritable(): Promise<void>
+  prepareForGit(): Promise<void>
   delete(under: Buffer, path: Buffer, control: Control): Promise<void>
 }
 

@@ -107,8 +107,9 @@ export class Tree {
     };
   }
 
-  makeWritable(): Promise<void> {
-    return this.#snapshot.makeWritable();
+  /** Makes our read-only folders writable, and removes junctions, which git on Windows would walk into. */
+  prepareForGit(): Promise<void> {
+    return this.#snapshot.prepareForGit();
   }
 
   /** Deletes exactly what the walk saw in `under`. `at` is where that folder is now, if it has been renamed. */

@@ -7,5 +7,4 @@ pub mod lock;
 pub mod process;
 pub mod process_child;
 pub mod scan;
-#[cfg(unix)]
 pub mod tree;

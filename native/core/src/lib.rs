@@ -9,7 +9,6 @@ pub mod path_bytes;
 pub mod process;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some parts serve only the Linux body"))]
 pub mod scan;
-#[cfg(unix)]
 pub mod tree;
 
 pub use control::Control;

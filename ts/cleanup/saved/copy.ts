@@ -1,5 +1,5 @@
 import { constants } from 'node:fs';
-import { mkdir, open, readlink, symlink } from 'node:fs/promises';
+import { mkdir, open, readlink, stat, symlink } from 'node:fs/promises';
 import path from 'node:path';
 import pMap from 'p-map';
 import { withFile, writeFully } from '../../durable/file-layer.js';
@@ -38,7 +38,7 @@ export async function copyAside(from: string, to: string, entries: readonly Entr
 
 /** Fails with `EEXIST` rather than replace anything. */
 export async function copyEntry(from: string, to: string, kind: string): Promise<void> {
-  if (kind === 'link') return symlink(await readlink(toBytes(from), 'buffer'), toBytes(to));
+  if (kind === 'link') return copyLink(from, to);
   const source = await open(toBytes(from), READ_PLAIN_FILE);
   try {
     const stats = await source.stat();
@@ -67,4 +67,12 @@ export function foldersAbove(entries: readonly Entry[]): string[] {
       folders.add(folder);
   }
   return [...folders].toSorted();
+}
+
+async function copyLink(from: string, to: string): Promise<void> {
+  const target = await readlink(toBytes(from), 'buffer');
+  // On Windows a junction needs no privilege, and a symbolic link does. Elsewhere the type is ignored.
+  const isJunction =
+    path.isAbsolute(target.toString()) && (await stat(toBytes(from)).catch(() => null))?.isDirectory();
+  await symlink(target, toBytes(to), isJunction ? 'junction' : undefined);
 }

@@ -63,7 +63,7 @@ async function readyForGit(worktree: DoomedWorktree): Promise<Verdict> {
     if (commit !== worktree.head || fingerprint !== worktree.fingerprint || obstacles.length > 0) {
       return refuse('changed_since_check', 'it changed while it was being removed', 'Run the command again.');
     }
-    await tree.makeWritable();
+    await tree.prepareForGit();
     return allow();
   });
 }

@@ -81,8 +81,8 @@ impl TreeSnapshot {
     }
 
     #[napi(ts_return_type = "Promise<void>")]
-    pub fn make_writable(&self) -> AsyncTask<Job<()>> {
-        self.query(tree::make_writable)
+    pub fn prepare_for_git(&self) -> AsyncTask<Job<()>> {
+        self.query(tree::prepare_for_git)
     }
 
     #[napi(ts_return_type = "Promise<void>")]

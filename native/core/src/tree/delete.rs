@@ -35,7 +35,8 @@ pub fn delete(snapshot: &Snapshot, under: &[u8], path: &Path, control: &Control)
 
     let unfinished = snapshot.folders.iter().map(|folder| (folder.children.len() + 1).into()).collect();
     let deletion = Deletion { snapshot, top, control, unfinished };
-    pool::run(vec![top], pool::thread_count(THREADS_A_CORE), control, || {
+    let threads = if root.removes_open_folders() { pool::thread_count(THREADS_A_CORE) } else { 1 };
+    pool::run(vec![top], threads, control, || {
         let (mut cursor, deletion) = (Cursor::new(&root, top), &deletion);
         move |id, tasks: &mut Vec<FolderId>| {
             deletion.remove_files(&mut cursor, id)?;
@@ -47,13 +48,19 @@ pub fn delete(snapshot: &Snapshot, under: &[u8], path: &Path, control: &Control)
     parent.remove_folder(&name).map_err(Error::io("remove", path))
 }
 
-/// Gives write permission to our own read-only folders, for a removal that git will do.
-pub fn make_writable(snapshot: &Snapshot) -> Result<()> {
+/// For a removal that git will do: makes our read-only folders writable, and leaves no junction for it to enter.
+pub fn prepare_for_git(snapshot: &Snapshot) -> Result<()> {
     let root = verified(Handle::open(&snapshot.root), &snapshot.folders[0], &snapshot.root)?;
     let mut cursor = Cursor::new(&root, 0);
-    for (id, folder) in snapshot.folders.iter().enumerate().filter(|(_, folder)| is_read_only(folder)) {
-        let outcome = cursor.go(&snapshot.folders, id).and_then(|handle| handle.make_writable(&folder.stat));
-        outcome.map_err(Error::io("make writable", &snapshot.full_path(id, b"")))?;
+    for (id, folder) in snapshot.folders.iter().enumerate() {
+        let mut prepare = || -> io::Result<()> {
+            if is_read_only(folder) {
+                cursor.go(&snapshot.folders, id)?.make_writable(&folder.stat)?;
+            }
+            let mut junctions = folder.files.iter().filter(|file| file.stat.junction);
+            junctions.try_for_each(|junction| cursor.go(&snapshot.folders, id)?.remove_file(junction.name))
+        };
+        prepare().map_err(|error| Error::io("prepare", &snapshot.full_path(id, b""))(error))?;
     }
     Ok(())
 }

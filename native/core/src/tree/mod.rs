@@ -11,7 +11,7 @@ mod tracked;
 mod usage;
 mod walk;
 
-pub use delete::{delete, make_writable};
+pub use delete::{delete, prepare_for_git};
 pub use find::{FileInfo, Link};
 pub use handle::Kind;
 pub use snapshot::{Obstacle, Selection, Snapshot};

@@ -28,6 +28,7 @@ pub fn stat(folder: BorrowedFd, name: &[u8]) -> io::Result<Stat> {
         frozen: raw.st_flags & FROZEN != 0,
         // Only opening a folder shows this here.
         mount_root: false,
+        junction: false,
         links: raw.st_nlink.into(),
         device: raw.st_dev.cast_unsigned().into(),
         inode: raw.st_ino,

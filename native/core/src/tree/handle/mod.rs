@@ -5,7 +5,7 @@
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod mounts;
 #[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 
 pub use platform::{Handle, descriptor_limit};
@@ -20,6 +20,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a separate fact about the entry")]
 pub struct Stat {
     pub kind: Kind,
     pub permissions: u16,
@@ -27,6 +28,8 @@ pub struct Stat {
     /// Immutable or append-only, so that not even its owner can remove it.
     pub frozen: bool,
     pub mount_root: bool,
+    /// A link of the kind that git on Windows takes for a folder, and walks into.
+    pub junction: bool,
     pub links: u32,
     pub device: u64,
     pub inode: u64,

@@ -69,6 +69,12 @@ impl Handle {
         }
     }
 
+    /// Whether a folder's name goes at once, though another thread still has the folder open.
+    #[expect(clippy::unused_self, reason = "on Windows it depends on the volume")]
+    pub fn removes_open_folders(&self) -> bool {
+        true
+    }
+
     pub fn make_writable(&self, stat: &Stat) -> io::Result<()> {
         Ok(fs::fchmod(&self.0, Mode::from_raw_mode(fs::RawMode::from(stat.permissions)) | Mode::RWXU)?)
     }

@@ -1,0 +1,53 @@
+import { spawnSync } from 'node:child_process';
+import { coppiceBin } from '../support/locations.js';
+
+/** Wall time of a whole command, which must succeed. */
+export function timeCommand(command, ...args) {
+  const startedMs = performance.now();
+  const { status, stdout, stderr } = spawnSync(command, args, {
+    encoding: 'utf8',
+    maxBuffer: 2 ** 30,
+    cwd: '/',
+  });
+  if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed: ${stderr}`);
+  return { ms: performance.now() - startedMs, stdout, stderr };
+}
+
+export function timeCoppice(...args) {
+  const reportMemory =
+    'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+  const { ms, stdout, stderr } = timeCommand(
+    process.execPath,
+    '--import',
+    reportMemory,
+    coppiceBin,
+    ...args,
+    '--json',
+  );
+  return {
+    ms,
+    json: JSON.parse(stdout),
+    peakMb: Math.round(Number(stderr.trim().split('\n').at(-1)) / 1000),
+  };
+}
+
+/** Lets the contenders take turns, and gives the median of each one's milliseconds. */
+export async function race(rounds, contenders) {
+  const times = contenders.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, contender] of contenders.entries()) times[index].push(await contender());
+  }
+  return times.map((each) => each.toSorted((left, right) => left - right)[Math.floor(rounds / 2)]);
+}
+
+export const seconds = (ms) => `${(ms / 1000).toFixed(2)} s`;
+export const beside = (ms, oursMs) => `${seconds(ms)} (${(ms / oursMs).toFixed(2)}×)`;
+
+export function printRow(...cells) {
+  console.log(`| ${cells.join(' | ')} |`);
+}
+
+export function printHeader(...cells) {
+  printRow(...cells);
+  printRow(...cells.map(() => '---'));
+}

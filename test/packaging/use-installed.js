@@ -1,0 +1,23 @@
+// Has both installed commands do their job, in a sandbox.
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { launch } from '../support/programs.js';
+import { addWorktree, makeRepository } from '../support/repositories.js';
+import { enterSandbox } from '../support/sandbox.js';
+
+await enterSandbox();
+
+const run = (name, args, options) => launch(path.join(process.env.INSTALLED_BIN, name), args, options).result;
+const repository = makeRepository();
+const worktree = addWorktree(repository, 'topic');
+
+const user = launch('sleep', ['600'], { cwd: worktree });
+assert.equal((await run('check-path-use', [worktree])).exitCode, 3);
+user.kill();
+await user.result;
+assert.equal((await run('check-path-use', [worktree])).exitCode, 0);
+
+assert.equal((await run('coppice', ['clean', repository, '--yes', '--older-than', '0s'])).exitCode, 0);
+assert.equal(existsSync(worktree), false);
+console.log('Both commands work.');
