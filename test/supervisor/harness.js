@@ -57,6 +57,8 @@ export async function makeSite(t, { autostart = false } = {}) {
     run: (verb, ...args) => coppice(['supervisor', verb, name, ...args]),
     async install(settings, ...flags) {
       const where = ['--port', String(port), '--cwd', site.release('v1', settings)];
+      // Wine does not say which process listens on a port.
+      if (process.env.TEST_WINE) where.push('--ready-url', `http://127.0.0.1:${port}/`);
       const words = [...where, ...(autostart ? [] : ['--no-autostart']), ...flags, '--', ...site.command];
       const result = await site.run('install', ...words);
       t.is(result.exitCode, 0, result.stderr);

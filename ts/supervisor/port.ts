@@ -15,9 +15,10 @@ export async function isPortFree(port: number): Promise<boolean> {
 export async function whoServes(
   port: number,
   runtime: Runtime | null,
-): Promise<'nobody' | 'service' | 'stranger'> {
+): Promise<'nobody' | 'service' | 'stranger' | 'unseen'> {
   const sockets = await portHolders(port);
   if (sockets.length === 0) return 'nobody';
+  if (sockets.some((holders) => holders.length === 0)) return 'unseen';
   const members = new Set(runtime ? (await serviceMembers(runtime)).map(({ pid }) => pid) : []);
   return sockets.every((holders) => holders.some((pid) => members.has(pid))) ? 'service' : 'stranger';
 }

@@ -40,7 +40,6 @@ export function register(program: Command): void {
     'coppice supervisor upgrade web --cwd /srv/web/v2 -- node server.js',
   );
   addDefinitionFlags(upgrade)
-    .option('--autostart', 'start it at log-on after all')
     .option('--no-ready-url', 'go back to checking the port')
     .option('--unset-env <name>', 'drop a variable that was given earlier', collect)
     .action(async (name: string, command: string[], flags: DefinitionFlags) =>
@@ -76,5 +75,6 @@ function addDefinitionFlags(command: Command): Command {
     .option('--grace <duration>', 'how long it may take to stop before it is killed (default: 10s)')
     .option('--cwd <folder>', 'where it runs (default: here)')
     .option('--env <name=value>', 'a variable for it; may be repeated', collect)
+    .option('--autostart', 'start it at log-on (the default)')
     .option('--no-autostart', 'do not start it at log-on');
 }

@@ -29,7 +29,7 @@ export async function requireNoStranger(
     // With a ready URL, something outside the service's tree may listen on its behalf.
     const isOnOurBehalf =
       running?.readyUrl && running.port === port && runtime?.portWasFree && isAlive(runtime.process);
-    return Boolean(isOnOurBehalf) || (await whoServes(port, runtime)) !== 'stranger';
+    return Boolean(isOnOurBehalf) || ['nobody', 'service'].includes(await whoServes(port, runtime));
   };
   if (await poll(SECOND_LOOK_MS, isOursOrFree)) return;
   throw new CoppiceError('supervisor_port_busy', await describeBusyPort(port), {

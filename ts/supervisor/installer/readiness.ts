@@ -19,9 +19,12 @@ export async function whyNotReady(
   if (runtime?.id !== heartbeat.runtimeId || !isAlive(runtime.process)) return 'it is not running';
   if (readyUrl !== null)
     return runtime.portWasFree ? askUrl(readyUrl) : `port ${port} was in use before it started`;
-  const server = await whoServes(port, runtime);
-  if (server === 'service') return null;
-  return server === 'nobody' ? `nothing listens on port ${port}` : `another process serves port ${port}`;
+  return {
+    service: null,
+    nobody: `nothing listens on port ${port}`,
+    stranger: `another process serves port ${port}`,
+    unseen: `we may not look at what serves port ${port}, so it needs --ready-url`,
+  }[await whoServes(port, runtime)];
 }
 
 function askUrl(url: string): Promise<string | null> {

@@ -23,7 +23,8 @@ pub fn holders(port: u16) -> Result<Holders> {
         let table = listeners(family).map_err(Error::io("list", "TCP listeners".as_ref()))?;
         let rows = table[1..].chunks_exact(row_words).take(table[0] as usize);
         let on_port = rows.filter(|row| row[port_index] & 0xffff == u32::from(port.to_be()));
-        holders.extend(on_port.map(|row| vec![row[pid_index]]));
+        // Zero stands for an owner that is not known.
+        holders.extend(on_port.map(|row| Vec::from_iter(Some(row[pid_index]).filter(|&pid| pid != 0))));
     }
     Ok(holders)
 }
