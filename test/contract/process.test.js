@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import test from 'ava';
 import psList from 'ps-list';
+import { addon } from '../../dist/system/addon.js';
 import {
   identifyProcess,
   identityOf,
@@ -13,7 +14,7 @@ import {
 } from '../../dist/system/process-identity.js';
 import { stopTree } from '../../dist/system/process-stop.js';
 import { background, eventually } from '../support/programs.js';
-import { scratchFolder } from '../support/scratch.js';
+import { scratchFolder, writeFiles } from '../support/scratch.js';
 
 const unix = process.platform === 'win32' ? () => {} : test;
 const linux = process.platform === 'linux' ? test : () => {};
@@ -102,6 +103,26 @@ test('a stop leaves what it is told to spare', async (t) => {
   t.is(living().length, 1);
   await stopTree([], { graceMs: 0, include: ({ pid }) => living().includes(pid) });
   t.deepEqual(living(), []);
+});
+
+test('a held child runs only if it is released, and keeps its identity', async (t) => {
+  for (const isReleased of [false, true]) {
+    const folder = writeFiles(scratchFolder(), { log: '' });
+    const [log, args] = [
+      path.join(folder, 'log'),
+      ['-e', 'console.log(`${process.pid}`); setTimeout(() => {}, 120000)'],
+    ];
+    const child = new (addon().HeldChild)({ program: process.execPath, args, cwd: folder, env: {}, log });
+    const identity = identifyProcess(child.pid);
+    if (isReleased) child.release();
+    child.close();
+    if (isReleased) {
+      await eventually(() => readFileSync(log, 'utf8'));
+      t.true(signalProcess(identity, 'kill'));
+    }
+    await eventually(() => !isRunning(identity));
+    t.is(readFileSync(log, 'utf8').trim(), isReleased ? String(identity.pid) : '');
+  }
 });
 
 unix('a stop is polite first, even to a suspended process', async (t) => {

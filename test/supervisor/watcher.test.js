@@ -10,7 +10,7 @@ test('a stop takes the whole tree, even a stubborn service and its daemon', asyn
   await eventually(async () => (await site.pids()).length >= 3);
   t.is((await site.run('stop')).exitCode, 0);
   await eventually(async () => (await site.pids()).length === 0);
-  // Wine delivers no Ctrl-Break.
+  // Under Wine 8, Ctrl-Break does not arrive.
   if (!process.env.TEST_WINE) t.deepEqual(site.lines('polite-stops'), ['v1']);
 
   await site.logOn();
