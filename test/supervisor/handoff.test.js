@@ -140,7 +140,11 @@ const FAILURES = [
 test('each failure has its code, and leaves the journal in its phase and the lock free', async (t) => {
   for (const [short, phase, setting] of FAILURES) {
     const world = makeWorld(setting);
-    t.like(await world.run(), { ok: false, code: code(short), phase, detail: null }, `${short} in ${phase}`);
+    t.like(
+      await world.run(),
+      { ok: false, code: code(short), phase, detail: null },
+      JSON.stringify([short, phase]),
+    );
     t.is(world.journal()?.phase, ['observe', 'absent'].includes(phase) ? undefined : phase);
     t.false(existsSync(api.windowsSupervisorHandoffLockPath(world.appRoot)));
   }
@@ -274,7 +278,9 @@ test('a verified journal with nothing running is checked again', async (t) => {
 });
 
 test('a watcher that is still starting is waited for', async (t) => {
-  const hooks = { verifyReady: ({ world, ordinary }) => (world.isServing = true) && ordinary() };
+  const hooks = {
+    verifyReady: ({ world, ordinary }) => Object.assign(world, { isServing: true }) && ordinary(),
+  };
   t.like(await makeWorld({ watcher: NEW, isServing: false, hooks }).run(), { ok: true, idempotent: true });
 });
 
