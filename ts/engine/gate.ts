@@ -1,6 +1,6 @@
 import type { Pass } from './pass.js';
 import type { Target } from './target.js';
-import { reasonFromError, type Verdict } from './verdict.js';
+import { allow, reasonFromError, type Verdict } from './verdict.js';
 
 export interface Gate<T = Target> {
   id: string;
@@ -24,6 +24,20 @@ export async function judge<T>(stages: Stages<T>, target: T, pass: Pass): Promis
     if (verdicts.some(({ answer }) => answer !== 'pass')) return { target, cleared: false, verdicts };
   }
   return { target, cleared: true, verdicts };
+}
+
+/** One gate made of several. The first of them that does not pass gives the verdict. */
+export function allOf<T>(id: string, ...gates: Gate<T>[]): Gate<T> {
+  return {
+    id,
+    async check(target, pass) {
+      for (const gate of gates) {
+        const verdict = await gate.check(target, pass);
+        if (verdict.answer !== 'pass') return verdict;
+      }
+      return allow();
+    },
+  };
 }
 
 async function verdictOf<T>(gate: Gate<T>, target: T, pass: Pass): Promise<Verdict> {

@@ -1,10 +1,10 @@
-import type { PathUse } from '../path-use/check.js';
+import type { UseReport } from '../path-use/check.js';
 import type { Counts } from '../system/native-job.js';
 import type { CacheRule } from './cache-table.js';
 
 export interface PassOptions {
   /** How this policy looks for processes. */
-  checkUse(path: string): Promise<PathUse>;
+  checkUse(path: string): Promise<UseReport>;
   extraCaches?: readonly CacheRule[] | undefined;
   maxEntries?: number | undefined;
   signal?: AbortSignal | undefined;

@@ -29,7 +29,7 @@ export interface ActionRules<T extends Target = Target> {
   isolationPrefix: string;
   /** Where a tree cannot be moved, delete it where it is, rather than refuse. */
   deletesInPlace: boolean;
-  /** These must be the same objects afterwards. */
+  /** These must be the same objects afterwards, with the same mode and owner. */
   protectedPaths(target: T): string[];
   /** Folders in a worktree, as relative paths, that go through the deleter before git removes the rest. */
   cachesOf(target: WorktreeTarget, pass: Pass): Promise<string[]>;

@@ -1,6 +1,6 @@
 // Hits and reasons in plain words. The text holds other people's, so pass it through `printable` to print it.
 import { suggestedCommand } from '../system/text.js';
-import type { Hit, HitKind, PathUse } from './types.js';
+import type { Hit, HitKind, UseReport } from './types.js';
 
 export interface ReasonText {
   detail: string;
@@ -25,11 +25,15 @@ const HOW: Record<HitKind, (path: string) => string> = {
   mount: (evidence) => `runs where ${evidence}`,
 };
 
+export function isHitKind(kind: unknown): kind is HitKind {
+  return typeof kind === 'string' && Object.hasOwn(HOW, kind);
+}
+
 export function describeHit({ pid, kind, evidence, command }: Hit): string {
   if (pid === 0) return kind === 'mount' ? evidence : `a process that cannot be read ${HOW[kind](evidence)}`;
   const short =
     command.length > MAX_COMMAND_LENGTH ? `${command.slice(0, MAX_COMMAND_LENGTH - 3)}...` : command;
-  return `pid ${pid} (${short}) ${HOW[kind](evidence)}`;
+  return `pid ${pid}${short && ` (${short})`} ${HOW[kind](evidence)}`;
 }
 
 const AGAIN = 'Run it again.';
@@ -84,7 +88,7 @@ const FIXED: Record<string, [detail: string, hint: string]> = {
   ],
 };
 
-export function describeReason(reason: string, use: PathUse): ReasonText {
+export function describeReason(reason: string, use: UseReport): ReasonText {
   const [code = '', subject = ''] = reason.split(':');
   const key = [reason, code].find((candidate) => Object.hasOwn(FIXED, candidate));
   const [detail, hint] =
@@ -92,7 +96,7 @@ export function describeReason(reason: string, use: PathUse): ReasonText {
   return { detail, hint };
 }
 
-function describeProcessReason(code: string, pid: string, use: PathUse): [detail: string, hint: string] {
+function describeProcessReason(code: string, pid: string, use: UseReport): [detail: string, hint: string] {
   const name = use.unreadable.find((process) => String(process.pid) === pid)?.name;
   const who = name ? `Process ${pid} (${name})` : `Process ${pid}`;
   const end = 'Run it again, or when that process has ended.';

@@ -85,3 +85,6 @@ export interface PathUse {
   exempt: ExemptProcess[];
   coverage: Coverage;
 }
+
+/** The part of an answer that says what was found. */
+export type UseReport = Pick<PathUse, 'state' | 'hits' | 'reasons' | 'unreadable'>;

@@ -1,5 +1,7 @@
 // What the two actions share: record, act, check, record.
-import { CoppiceError, errorMessage, EXIT } from '../../system/errors.js';
+import { lstat } from 'node:fs/promises';
+import { CoppiceError, errorMessage, EXIT, unlessMissing } from '../../system/errors.js';
+import { toBytes } from '../../system/path-bytes.js';
 import { identityOf } from '../../system/paths.js';
 import { Tree } from '../../system/tree.js';
 import type { Clearance } from '../clearance.js';
@@ -48,14 +50,14 @@ export async function carryOut<T extends Target>(
   act: (removed: string[]) => Promise<void>,
 ): Promise<Attempt> {
   const protectedPaths = [...new Set(targets.flatMap((target) => policy.action.protectedPaths(target)))];
-  const before = await Promise.all(protectedPaths.map(identityOf));
+  const before = await Promise.all(protectedPaths.map(standingOf));
   pass.options.signal?.throwIfAborted();
   await policy.recorder.intent(intent, pass);
 
   const outcome: Outcome = { result: 'removed', removed: [], reasons: [], residue: [] };
   try {
     await act(outcome.removed);
-    const after = await Promise.all(protectedPaths.map(identityOf));
+    const after = await Promise.all(protectedPaths.map(standingOf));
     const changed = protectedPaths.find((_, index) => after[index] !== before[index]);
     if (changed) throw new CoppiceError('protected_path_changed', `${changed} changed during the removal`);
     const verdict = await policy.action.afterwards?.(intent);
@@ -72,6 +74,11 @@ export async function carryOut<T extends Target>(
     throw new CoppiceError('outcome_unrecorded', message, { exitCode: EXIT.needsAttention, cause });
   });
   return { intent, outcome };
+}
+
+async function standingOf(path: string): Promise<string | null> {
+  const stats = await unlessMissing(lstat(toBytes(path), { bigint: true }));
+  return stats && [stats.dev, stats.ino, stats.mode, stats.uid].join();
 }
 
 async function measureResidue({ trees, worktree, isolationFolder }: Intent): Promise<Residue[]> {

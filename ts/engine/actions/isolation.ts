@@ -45,8 +45,12 @@ export async function putBack(tree: Pick<DoomedTree, 'path' | 'isolatedPath'>): 
 /** Fails if anything but our `.gitignore` is in it. */
 export async function removeIsolationFolder(folder: string): Promise<void> {
   if (!(await exists(folder))) return;
-  await unlessMissing(unlink(toBytes(path.join(folder, '.gitignore'))));
-  await rmdir(toBytes(folder));
+  try {
+    await unlessMissing(unlink(toBytes(path.join(folder, '.gitignore'))));
+    await rmdir(toBytes(folder));
+  } catch (error) {
+    throw new CoppiceError('isolation_residue', `cannot remove ${folder}: ${errorMessage(error)}`);
+  }
 }
 
 async function makeIsolationFolder(folder: string): Promise<void> {

@@ -1,4 +1,4 @@
-import type { PathUse } from '../../path-use/check.js';
+import type { UseReport } from '../../path-use/check.js';
 import { describeHit, describeReason } from '../../path-use/describe.js';
 import type { Gate } from '../gate.js';
 import { allow, refuseFor, type Verdict } from '../verdict.js';
@@ -14,7 +14,7 @@ export const unused: Gate = {
   },
 };
 
-export function useVerdict(use: PathUse): Verdict {
+export function useVerdict(use: UseReport): Verdict {
   if (use.state === 'clear_observation') return allow();
   if (use.state === 'unknown' || use.hits.length === 0) {
     const reasons = use.reasons.slice(0, MOST_REASONS).map((reason) => describeReason(reason, use));
