@@ -200,6 +200,7 @@ export interface TreeSummary {
   bytesByName: TreeBytes
   usage: TreeUsage
   newestFileMs?: number
+  newestEntryMs: number
   newestChangeMs?: number
   fingerprint: string
   obstacles: Array<TreeObstacle>

@@ -12,6 +12,8 @@ export interface RunOptions {
   /** For each stream. */
   maxOutputBytes?: number | undefined;
   signal?: AbortSignal | undefined;
+  /** Called before the program can be reaped, so the pid is still its own. */
+  onStart?: ((pid: number) => void) | undefined;
 }
 
 export type RunFailure = 'not_found' | 'cannot_start' | 'timed_out' | 'output_cap' | 'signalled' | 'aborted';
@@ -22,6 +24,13 @@ export interface RunResult {
   failure: RunFailure | null;
   stdout: Buffer;
   stderr: Buffer;
+}
+
+let givesOwnSessions = process.platform !== 'win32';
+
+/** For a process whose parent ends its whole group: no program that it runs may be left outside that group. */
+export function keepChildrenInOurGroup(): void {
+  givesOwnSessions = false;
 }
 
 /**
@@ -38,13 +47,15 @@ export function run(command: string, args: readonly string[], options: RunOption
     child = spawn(command, args, {
       cwd,
       env,
-      detached: process.platform !== 'win32',
+      detached: givesOwnSessions,
       windowsHide: true,
       stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     });
   } catch {
     return Promise.resolve(neverRan('cannot_start'));
   }
+
+  if (child.pid !== undefined) options.onStart?.(child.pid);
 
   return new Promise((resolve) => {
     let failure: RunFailure | null = null;
@@ -95,7 +106,7 @@ function killGroup(child: ChildProcess): void {
   // Until the child is reaped, its pid cannot name anyone else's group.
   if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
     try {
-      process.kill(process.platform === 'win32' ? child.pid : -child.pid, 'SIGKILL');
+      process.kill(givesOwnSessions ? -child.pid : child.pid, 'SIGKILL');
     } catch {
       // It has just exited.
     }

@@ -15,6 +15,8 @@ pub struct Summary {
     pub usage: Usage,
     /// Of regular files, less the root's `.git`. A time in the future counts as the file's change time.
     pub newest_file_ns: Option<i64>,
+    /// The latest modification time of any entry, folders and links included.
+    pub newest_entry_ns: i64,
     /// The latest that anything but a folder was written, renamed or made.
     pub newest_change_ns: Option<i64>,
     /// Changes when an entry comes, goes, moves or is written, but not when the selected folder is renamed.
@@ -58,6 +60,7 @@ impl Snapshot {
 impl Summary {
     fn count(&mut self, stat: &Stat, hash: u64) {
         self.entries += 1;
+        self.newest_entry_ns = self.newest_entry_ns.max(stat.modified_ns);
         self.usage.add(stat);
         // A sum does not depend on the order in which threads found the entries.
         self.fingerprint = self.fingerprint.wrapping_add(hash);
