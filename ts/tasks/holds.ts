@@ -28,6 +28,11 @@ export function holdRelease({ id }: Pick<Hold, 'id'>): RecordOf<'hold_released'>
 export function releaseHold(id: string): Promise<Hold> {
   return changeLedger(({ holds }) => {
     const hold = holds.get(id);
+    if (hold?.move) {
+      throw new CoppiceError('hold_of_move', `${id} belongs to a team move, and ends when the move does.`, {
+        hint: releaseCommand(hold),
+      });
+    }
     if (hold) return { records: [holdRelease(hold)], result: hold };
     throw new CoppiceError('hold_unknown', `There is no hold ${id} in force.`, {
       hint: 'List them with `coppice managed hold list`.',
@@ -50,7 +55,8 @@ export function holdsOnPath({ holds }: LedgerState, folder: string): Hold[] {
   );
 }
 
-/** The command that lifts a hold. */
-export function releaseCommand({ pin, subject, id }: Hold): string {
+/** The command that lifts a hold, or for a team move's, says how. */
+export function releaseCommand({ pin, subject, id, move }: Hold): string {
+  if (move) return suggestedCommand('coppice', 'managed', 'team', 'move', 'show', move);
   return suggestedCommand('coppice', ...(pin ? ['unpin', subject] : ['managed', 'hold', 'release', id]));
 }

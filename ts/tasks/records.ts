@@ -44,9 +44,46 @@ export const LedgerRecord = v.variant('type', [
     pin: v.boolean(),
     reason: v.nullable(v.string()),
     expiresAtMs: v.nullable(timeMs),
+    /** The team move that took it, and alone can release it. */
+    move: v.optional(name),
   }),
   v.object({ type: v.literal('hold_released'), atMs: timeMs, id: name }),
   v.object({ type: v.literal('agent_assigned'), atMs: timeMs, agent: name, team: name }),
+  v.object({ type: v.literal('team_added'), atMs: timeMs, team: name }),
+  v.object({ type: v.literal('cleanup_triggered'), atMs: timeMs, id: name }),
+  v.object({ type: v.literal('root_pass_started'), atMs: timeMs, id: name }),
+  v.object({
+    type: v.literal('removal_started'),
+    atMs: timeMs,
+    id: name,
+    agent: v.nullable(name),
+    path: name,
+    process: TaskProcess,
+  }),
+  v.object({
+    type: v.literal('removal_ended'),
+    atMs: timeMs,
+    id: name,
+    result: v.picklist(['removed', 'refused', 'anomaly', 'resolved']),
+  }),
+  v.object({
+    type: v.literal('move_requested'),
+    atMs: timeMs,
+    id: name,
+    key: name,
+    digest: name,
+    from: name,
+    to: name,
+    agents: v.array(name),
+    owner: TaskProcess,
+  }),
+  v.object({
+    type: v.literal('move_advanced'),
+    atMs: timeMs,
+    id: name,
+    phase: v.picklist(['requested', 'held', 'moved', 'complete']),
+    owner: TaskProcess,
+  }),
 ]);
 
 export type LedgerRecord = v.InferOutput<typeof LedgerRecord>;

@@ -79,7 +79,7 @@ export function taskEnd(state: LedgerState, id: string, end: TaskEnd): Change<Ta
   };
 }
 
-function knownTask({ tasks }: LedgerState, id: string): Task {
+export function knownTask({ tasks }: LedgerState, id: string): Task {
   const task = tasks.get(id);
   if (task) return task;
   throw new CoppiceError('task_unknown', `There is no task ${id}.`, {
