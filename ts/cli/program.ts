@@ -24,6 +24,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   hooks: () => import('./commands/hooks.js'),
 
   // Orchestrators.
+  managed: () => import('./commands/managed.js'),
 
   // Services.
   supervisor: () => import('./commands/supervisor.js'),

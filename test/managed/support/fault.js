@@ -1,0 +1,49 @@
+// Breaks one durable write. As `--import`, it reads what to break from FAULT.
+import { spawn } from 'node:child_process';
+import { appendFileSync, mkdirSync } from 'node:fs';
+import path from 'node:path';
+import { files } from '../../../dist/durable/file-layer.js';
+
+/** Calls `effect` just before a file of this name is published or appended to, or just after. Gives the undo. */
+export function onWrite({ name, after = false, nth = 1 }, effect) {
+  const [link, open] = [files.link.bind(files), files.open.bind(files)];
+  let seen = 0;
+  const around = async (file, write) => {
+    const isDue = path.basename(file) === name && ++seen === nth;
+    if (isDue && !after) await effect();
+    const result = await write();
+    if (isDue && after) await effect();
+    return result;
+  };
+  files.link = (from, to) => around(to, () => link(from, to));
+  files.open = async (file, ...rest) => {
+    const handle = await open(file, ...rest);
+    const write = handle.write.bind(handle);
+    return Object.assign(handle, { write: (...args) => around(file, () => write(...args)) });
+  };
+  return () => Object.assign(files, { link, open });
+}
+
+/** The environment in which the `managed` command of this name meets the fault. */
+export function withFault(command, effect, where) {
+  return { NODE_OPTIONS: `--import=${import.meta.url}`, FAULT: JSON.stringify({ command, effect, where }) };
+}
+
+export const EFFECTS = {
+  kill: () => process.kill(process.pid, 'SIGKILL'),
+  fail: () => Promise.reject(Object.assign(new Error('EIO: i/o error'), { code: 'EIO' })),
+  hang() {
+    process.on('SIGTERM', () => {});
+    spawn('sh', ['-c', 'trap "" TERM; exec sleep 987'], { stdio: 'ignore' });
+    return new Promise(() => {});
+  },
+  leaveChild: () => spawn('sleep', ['987'], { stdio: 'ignore' }).unref(),
+  chatter: () => void process.stdout.write('hello\n'),
+  flood: () => void process.stdout.write('x'.repeat(2 ** 21)),
+  meddle: () => appendFileSync(path.join(process.argv[5], 'package.json'), ' '),
+  crowd: () => (mkdirSync(process.argv[4]), EFFECTS.fail()),
+  exit0: () => process.exit(0),
+};
+
+const fault = JSON.parse(process.env.FAULT ?? 'null');
+if (fault && fault.command === process.argv[3]) onWrite(fault.where, EFFECTS[fault.effect]);

@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { addCommand } from '../help.js';
+import { registerBatch } from '../managed/batch.js';
+import { registerHolds } from '../managed/holds.js';
+import { registerReclaim } from '../managed/reclaim.js';
+import { registerSteps } from '../managed/steps.js';
+import { registerTeams } from '../managed/teams.js';
+
+export function register(program: Command): void {
+  const managed = addCommand(
+    program,
+    'managed',
+    "Clean an orchestrator's workspaces under its strict, audited contract",
+    'coppice managed trigger --agent dev --workspace /srv/agents/dev',
+    'coppice managed sweep',
+  )
+    .option('--tasks <source>', 'ledger or happyranch (default: COPPICE_TASKS, else ledger)')
+    .configureHelp({ showGlobalOptions: true });
+  for (const add of [registerSteps, registerBatch, registerReclaim, registerHolds, registerTeams])
+    add(managed);
+}

@@ -1,0 +1,101 @@
+import { type Command, Option } from 'commander';
+import type { Reclaimed } from '../../managed/reclaim/reclaim.js';
+import type { SweepMode } from '../../managed/reclaim/sweep.js';
+import { formatSize } from '../../settings/units.js';
+import { EXIT } from '../../system/errors.js';
+import { printable } from '../../system/text.js';
+import { addCommand } from '../help.js';
+import { interruptSignal } from '../interrupt.js';
+import { notice, print, printJson } from '../output.js';
+import { needLedger } from './shared.js';
+
+interface Flags {
+  mode: SweepMode;
+  json?: boolean;
+}
+
+export function registerReclaim(managed: Command): void {
+  addCommand(
+    managed,
+    'sweep [workspace...]',
+    "Remove ended tasks' scratch folders and clean worktrees",
+    'coppice managed sweep --mode on',
+  )
+    .addOption(
+      new Option('--mode <mode>', 'only `on` removes').choices(['off', 'dry_run', 'on']).default('dry_run'),
+    )
+    .option('--json', 'print JSON')
+    .action(async (named: string[], { mode, json }: Flags, command: Command) => {
+      await needLedger(command);
+      const { sweep } = await import('../../managed/reclaim/sweep.js');
+      const workspaces = named.length > 0 ? named : undefined;
+      const result = await sweep({
+        mode,
+        workspaces,
+        signal: interruptSignal(),
+        onResult: json ? undefined : show,
+      });
+      for (const error of result.errors) notice(`coppice: ${error}`);
+      if (result.errors.length > 0) process.exitCode = EXIT.failed;
+      finish(result, json, mode === 'off' ? 'The sweeper is off.' : 'Nothing to sweep.');
+    });
+
+  addCommand(
+    managed,
+    'root-ended <task>',
+    "Remove the worktrees of an ended root task's family, once",
+    'coppice managed root-ended TASK-12',
+  )
+    .option('--json', 'print JSON')
+    .action(async (task: string, { json }: Flags, command: Command) => {
+      await needLedger(command);
+      const { rootEnded } = await import('../../managed/reclaim/root-pass.js');
+      const result = await rootEnded(task, { signal: interruptSignal(), onResult: json ? undefined : show });
+      const nothing = {
+        done: 'Its family has no worktrees.',
+        replayed: 'It has had its pass.',
+        family_too_large: 'Its family is too large, so nothing was removed.',
+      };
+      finish(result, json, nothing[result.state]);
+    });
+
+  addCommand(
+    managed,
+    'resolve [id]',
+    'List unfinished removals, or record that one is dealt with',
+    'coppice managed resolve',
+  )
+    .option('--json', 'print the list as JSON')
+    .action(async (id: string | undefined, { json }: Flags, command: Command) => {
+      await needLedger(command);
+      const { listRemovals, resolveRemoval } = await import('../../managed/removals.js');
+      if (id !== undefined)
+        return print(printable(`Resolved the removal of ${(await resolveRemoval(id)).path}.`));
+      const removals = await listRemovals();
+      if (json) return printJson({ version: 1, removals });
+      const { columns } = await import('../columns.js');
+      const rows = removals.map((each) => [each.id, each.state, each.agent ?? '-', each.path]);
+      print(
+        rows.length === 0
+          ? 'No removal is unfinished.'
+          : columns([['ID', 'STATE', 'AGENT', 'PATH'], ...rows]),
+      );
+    });
+}
+
+function show({ decision, path, allocatedBytes, reasons }: Reclaimed): void {
+  print(
+    printable(
+      `${decision.padEnd(9)}  ${path}${allocatedBytes === null ? '' : `  ${formatSize(allocatedBytes)}`}`,
+    ),
+  );
+  for (const { code, detail, hint } of reasons)
+    print(printable(`  ${detail} [${code}]${hint ? `  ${hint}` : ''}`));
+}
+
+function finish(result: { candidates: Reclaimed[] }, json: boolean | undefined, ifNone: string): void {
+  if (json) printJson(result);
+  else if (result.candidates.length === 0) print(ifNone);
+  if (result.candidates.some(({ decision }) => decision === 'anomaly'))
+    process.exitCode = EXIT.needsAttention;
+}

@@ -1,0 +1,95 @@
+// Before anything is skipped or believed, the journal and the attempts must account for each other entirely.
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import * as v from 'valibot';
+import { type CoppiceError, unlessMissing } from '../../system/errors.js';
+import { exists } from '../../system/paths.js';
+import {
+  ATTEMPT_FILES,
+  attemptFolder,
+  attemptsFolder,
+  captureInputs,
+  Eligible,
+  Envelope,
+  GATES_FOLDER,
+  Terminal,
+} from '../evidence/attempt.js';
+import { badEvidence, parseInput, pendingName, readEvidence, readInput } from '../evidence/files.js';
+import { haltReason } from './classify.js';
+import type { Plan } from './context.js';
+import { ackFor, envelopeFor, Row } from './journal.js';
+
+export interface Coverage {
+  rows: Row[];
+  journal: Buffer;
+}
+
+export function needsAPerson(problem: string): CoppiceError {
+  return badEvidence(
+    `${problem}.`,
+    'Nothing recovers a managed attempt by itself. Look at what it left, and start a new cleanup task.',
+  );
+}
+
+/** Null if no batch has begun here. Throws unless every attempt ended safely and was acknowledged. */
+export async function readCoverage(plan: Plan): Promise<Coverage | null> {
+  const { evidence_root: root, journal_path: journalPath } = plan.context;
+  const attempts = await unlessMissing(readdir(attemptsFolder(root)));
+  const hasJournal = await exists(journalPath);
+  if (attempts === null && !hasJournal) return null;
+
+  const journal = hasJournal ? await readInput(journalPath) : Buffer.alloc(0);
+  const rows: Row[] = [];
+  for (let start = 0, end; start < journal.length; start = end) {
+    const where = `${journalPath}, line ${rows.length + 1}`;
+    end = journal.indexOf('\n', start) + 1;
+    if (end === 0) throw needsAPerson(`${where} is cut short`);
+    const row = parseInput(where, journal.toString('utf8', start, end), Row);
+    if (rows.some(({ ordinal }) => ordinal === row.ordinal))
+      throw needsAPerson(`${where} repeats an attempt`);
+    await checkAttempt(plan, row, ackFor(plan.context, row, journal.subarray(0, end), start));
+    rows.push(row);
+  }
+  const orphan = attempts?.find((name) => !rows.some(({ ordinal }) => String(ordinal) === name));
+  if (orphan) throw needsAPerson(`${path.join(attemptsFolder(root), orphan)} has no row in the journal`);
+  if (rows.length === 0) throw needsAPerson(`A batch began in ${root}, but recorded nothing`);
+  return { rows, journal };
+}
+
+async function checkAttempt({ context, items }: Plan, row: Row, expectedAck: object): Promise<void> {
+  const folder = attemptFolder(context.evidence_root, row.ordinal);
+  const file = (name: string): string => path.join(folder, name);
+  const { envelope, eligible, terminal, ack } = ATTEMPT_FILES;
+  const published: string[] = [envelope, ...(row.eligible_sha256 === null ? [] : [eligible]), terminal, ack];
+  const names = (await unlessMissing(readdir(folder))) ?? [];
+  const missing = published.find((name) => !names.includes(name));
+  if (missing) throw needsAPerson(`${file(missing)} is missing`);
+  for (const name of names.filter((each) => each !== GATES_FOLDER && !published.includes(each))) {
+    const original = published.find((each) => pendingName(each) === name);
+    if (!original || !(await readInput(file(name))).equals(await readInput(file(original))))
+      throw needsAPerson(`${file(name)} should not be there`);
+  }
+
+  const item = items[row.ordinal - 1];
+  const opened = await readEvidence(file(envelope), Envelope);
+  const cleared = published.includes(eligible) ? await readEvidence(file(eligible), Eligible) : null;
+  const { value: ending } = await readEvidence(file(terminal), Terminal);
+  const pairs = [
+    [opened.value, item && envelopeFor(context, item, row.ordinal)],
+    [opened.sha256, row.attempt_sha256],
+    [cleared?.sha256 ?? null, row.eligible_sha256],
+    [cleared?.value.attempt_sha256 ?? opened.sha256, opened.sha256],
+    [row, { ...row, ...item, argv: opened.value.argv }],
+    [
+      [ending.exit_code, ending.receipt, ending.error],
+      [row.exit_code, row.receipt, row.error],
+    ],
+    [ending.native_inputs, await captureInputs(folder)],
+    [(await readEvidence(file(ack), v.unknown())).value, expectedAck],
+  ];
+  if (!pairs.every(([found, expected]) => isDeepStrictEqual(found, expected)))
+    throw needsAPerson(`${folder} does not match the journal, or was made with other inputs`);
+  const halt = haltReason(opened.value.item, ending, cleared?.value ?? null);
+  if (halt) throw needsAPerson(`The attempt at ${row.candidate} halted with ${halt}`);
+}

@@ -1,0 +1,51 @@
+// A batch can be taken up again only if it stopped in good order, and all that observed it is complete.
+import path from 'node:path';
+import * as v from 'valibot';
+import { exists } from '../../system/paths.js';
+import { pendingName, readEvidence, writeEvidence } from '../evidence/files.js';
+import { needsAPerson } from './coverage.js';
+
+export const ROUND_FILES = ['before.json', 'batch.json', 'after.json', 'sequence.json'];
+
+const Complete = v.object({ complete: v.literal(true) });
+const Clean = v.object({ exit_code: v.literal(0), error: v.null() });
+const SOUND: Record<string, v.GenericSchema> = {
+  'before.json': Complete,
+  'batch.json': Clean,
+  'after.json': Complete,
+  'sequence.json': v.object({ batch: Clean, postcheck: Complete, write_errors: v.strictTuple([]) }),
+};
+
+export const Stop = v.strictObject({ version: v.literal(1), stop_reason: v.string(), ended_at: v.string() });
+
+export function stopFile(root: string, rowCount: number): string {
+  return path.join(root, `stopped-${rowCount}.json`);
+}
+
+export function recordStop(root: string, rowCount: number, reason: string): Promise<string> {
+  return writeEvidence(stopFile(root, rowCount), {
+    version: 1,
+    stop_reason: reason,
+    ended_at: new Date().toISOString(),
+  });
+}
+
+export async function requireOrderlyStop(root: string, rowCount: number): Promise<void> {
+  if (!(await exists(stopFile(root, rowCount)))) throw needsAPerson(`The last batch in ${root} was cut off`);
+  await readEvidence(stopFile(root, rowCount), Stop);
+}
+
+/** The folder for the next observed run. Throws if an earlier one, other than `current`, is not sound. */
+export async function nextRound(root: string, current?: string): Promise<string> {
+  for (let round = 1; ; round++) {
+    const folder = round === 1 ? root : path.join(root, `resume-${round}`);
+    const traces = ROUND_FILES.flatMap((name) => [name, pendingName(name)]);
+    const found = await Promise.all(traces.map((name) => exists(path.join(folder, name))));
+    if (folder === current || !found.includes(true)) return folder;
+    for (const [name, schema] of Object.entries(SOUND)) {
+      await readEvidence(path.join(folder, name), schema).catch(() => {
+        throw needsAPerson(`${path.join(folder, name)} is missing, or records a failure`);
+      });
+    }
+  }
+}

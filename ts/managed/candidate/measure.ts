@@ -1,0 +1,68 @@
+import { lstat, statfs } from 'node:fs/promises';
+import path from 'node:path';
+import type { Intent } from '../../engine/policy.js';
+import { errorMessage, unlessMissing } from '../../system/errors.js';
+import { Tree } from '../../system/tree.js';
+import type { Location, Receipt } from './receipt.js';
+
+export type Before = Record<
+  'apparent_bytes_before' | 'allocated_bytes_before' | 'filesystem_free_before',
+  number
+>;
+type Anomaly = Extract<Receipt, { anomaly: string }>;
+
+export async function freeBytes(folder: string): Promise<number> {
+  const { bavail, bsize } = await statfs(folder);
+  return bavail * bsize;
+}
+
+/** What an anomaly left. A size that could not be measured is null, with the cause. */
+export async function measureAnomaly(
+  candidate: string,
+  { trees: [tree], isolationFolder }: Intent,
+  before: Before,
+  primary: string,
+): Promise<Omit<Anomaly, 'decision' | 'anomaly'>> {
+  const locations = {
+    original: await measureLocation(candidate),
+    isolated_candidate: await measureLocation(tree?.isolatedPath ?? null),
+    isolation_directory_residue: await measureLocation(
+      tree ? isolationFolder : null,
+      tree ? [path.basename(tree.isolatedPath)] : [],
+    ),
+  };
+  const parts = Object.values(locations);
+  const error = parts.map((part) => part.measurement_error).find(Boolean) ?? null;
+  const total = (key: 'apparent_bytes' | 'allocated_bytes'): number | null =>
+    error === null ? parts.reduce((sum, part) => sum + (part[key] ?? 0), 0) : null;
+  const free = await freeBytes(primary).catch(() => null);
+  return {
+    path: candidate,
+    ...before,
+    apparent_bytes_after: total('apparent_bytes'),
+    allocated_bytes_after: total('allocated_bytes'),
+    filesystem_free_after: free,
+    filesystem_free_delta: free === null ? null : free - before.filesystem_free_before,
+    measurement_error: error,
+    residual_locations: locations,
+  };
+}
+
+async function measureLocation(place: string | null, excluding: string[] = []): Promise<Location> {
+  const unknown = { exists: null, identity: null, apparent_bytes: null, allocated_bytes: null };
+  const location: Location = { path: place, ...unknown, measurement_error: null };
+  try {
+    const stats = place === null ? null : await unlessMissing(lstat(place));
+    if (place === null || !stats)
+      return { ...location, exists: false, apparent_bytes: 0, allocated_bytes: 0 };
+    Object.assign(location, { exists: true, identity: [stats.dev, stats.ino, stats.mode, stats.uid] });
+    if (!stats.isDirectory())
+      return { ...location, apparent_bytes: stats.size, allocated_bytes: stats.blocks * 512 };
+    const { bytesByName, obstacles } = await Tree.with(place, (tree) => tree.summarize('', excluding));
+    const hidden = obstacles.find(({ kind }) => kind === 'unreadable' || kind === 'mount');
+    if (hidden) throw new Error(`${path.join(place, hidden.path)} cannot be measured (${hidden.kind})`);
+    return { ...location, apparent_bytes: bytesByName.apparent, allocated_bytes: bytesByName.allocated };
+  } catch (error) {
+    return { ...location, measurement_error: errorMessage(error) };
+  }
+}

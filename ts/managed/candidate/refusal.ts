@@ -1,0 +1,27 @@
+import type { Judgement } from '../../engine/gate.js';
+import { type Reason, reasonFromError } from '../../engine/verdict.js';
+import type { Refusal } from './receipt.js';
+
+/** Ends an attempt that has changed nothing. The receipt takes the reason, and the evidence the causes. */
+export class Refused extends Error {
+  readonly receipt: Refusal;
+  readonly causes: Reason[];
+
+  constructor(reason: string, causes: Reason[] = [], decision: Refusal['decision'] = 'refused') {
+    super(reason);
+    this.receipt = { decision, reason };
+    this.causes = causes;
+  }
+}
+
+/** Any failure of the step is a refusal with this reason. */
+export function orRefuse<T>(reason: string, step: Promise<T>): Promise<T> {
+  return step.catch((error: unknown) => Promise.reject(new Refused(reason, [reasonFromError(error)])));
+}
+
+export function requireCleared({ verdicts }: Judgement, prefix: 'gate' | 'pre_action_gate'): void {
+  const failed = verdicts.find(({ answer }) => answer !== 'pass');
+  if (!failed) return;
+  const isIgnoreGate = failed.gate === 'cache-gitignored-and-untracked';
+  throw new Refused(isIgnoreGate ? 'cache_not_gitignored' : `${prefix}:${failed.gate}`, failed.reasons);
+}

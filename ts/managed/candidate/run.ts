@@ -1,0 +1,114 @@
+// One attempt at one candidate: the preamble, two passes of the gates around two joins, and the action.
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { type Gate, judge } from '../../engine/gate.js';
+import { Pass, type PassOptions } from '../../engine/pass.js';
+import type { Reason } from '../../engine/verdict.js';
+import { gitText } from '../../git/run.js';
+import { loadSettings } from '../../settings/load.js';
+import { type Binding, isMarker, unsetVariables } from '../binding.js';
+import { REFUSAL_INPUT, UNCERTAIN_INPUT } from '../evidence/attempt.js';
+import { cheapGates, costlyGates } from '../gates/index.js';
+import { boundaryOf } from '../gates/recursive-boundary.js';
+import { TASK_PREFIX, taskBranch } from '../layout.js';
+import { isTerminal } from '../retention.js';
+import { openSource } from '../sources/open.js';
+import { toWireTask, UNCERTAIN } from '../sources/source.js';
+import { type Candidate, taskOf, toCandidate } from '../target.js';
+import { act } from './act.js';
+import { type Join, joinPeers } from './join.js';
+import type { Receipt, Refusal } from './receipt.js';
+import { orRefuse, Refused, requireCleared } from './refusal.js';
+import { openSink, type Sink } from './sink.js';
+
+export interface AttemptRequest {
+  binding: Binding;
+  candidate: string;
+  containing: string;
+  /** The folder that the batch made for this attempt. */
+  attempt: string;
+}
+
+export function lackOfAuthority(binding: Binding): Refusal | null {
+  if (!isMarker(binding.marker)) return { decision: 'inventory_only', reason: 'marker_not_exact' };
+  return unsetVariables(binding).length > 0 ? { decision: 'inventory_only', reason: 'scope_unset' } : null;
+}
+
+/** Throws only if evidence cannot be written, and then the batch halts. */
+export async function runAttempt(request: AttemptRequest): Promise<{ receipt: Receipt; causes: Reason[] }> {
+  const { binding, candidate, containing, attempt } = request;
+  const lack = lackOfAuthority(binding);
+  if (lack) return { receipt: lack, causes: [] };
+
+  let sink: Sink | undefined;
+  let ending: { receipt: Receipt; causes: Reason[] };
+  try {
+    const taskId = await mapToTask(containing);
+    sink = await orRefuse('scratch', openSink(attempt, binding, candidate, containing));
+    const { workspace, primary, agent } = binding;
+    const ownership = {
+      workspace,
+      agent,
+      taskId,
+      source: openSource(binding),
+      settings: await loadSettings(),
+    };
+    ending = await checkAndAct(await toCandidate(ownership, primary, containing, candidate), binding, sink);
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    ending = { receipt: error.receipt, causes: error.causes };
+  }
+  if (ending.causes.length > 0) sink?.keep(REFUSAL_INPUT, ending.causes);
+  const uncertain = ending.causes.find(({ code }) => code === UNCERTAIN);
+  if (uncertain) sink?.keep(UNCERTAIN_INPUT, uncertain);
+  await sink?.flush();
+  return ending;
+}
+
+async function mapToTask(containing: string): Promise<string> {
+  const taskId = path.basename(containing);
+  if (!taskId.startsWith(TASK_PREFIX)) throw new Refused('task_mapping');
+  const ref = await orRefuse(
+    'containing_unreadable',
+    gitText(containing, ['rev-parse', '--symbolic-full-name', 'HEAD']),
+  );
+  if (ref !== `refs/heads/${taskBranch(taskId)}`) throw new Refused('task_mapping_branch');
+  return taskId;
+}
+
+async function checkAndAct(target: Candidate, binding: Binding, sink: Sink): ReturnType<typeof act> {
+  const { source, settings, checkout } = target;
+  const passOptions: PassOptions = {
+    checkUse: () => source.scan(target.path, checkout.path),
+    extraCaches: settings.extraCaches,
+    maxEntries: settings.managedMaxEntries,
+  };
+  const join = async (): Promise<Join> => {
+    const joined = await joinPeers(source, binding);
+    sink.keep('peer-tasks.json', joined.peers.map(toWireTask));
+    sink.keep('trigger-audit.json', joined.triggered);
+    return joined;
+  };
+
+  const first = await Pass.with(passOptions, async (pass) => {
+    const pastGates = async (gates: Gate<Candidate>[]): Promise<void> =>
+      requireCleared(
+        await judge(
+          gates.map((gate) => [gate]),
+          target,
+          pass,
+        ),
+        'gate',
+      );
+    const task = await orRefuse('authoritative_task_unavailable', taskOf(pass, target));
+    sink.keep('task.json', toWireTask(task));
+    if (task.agent !== binding.agent) throw new Refused('owner_mismatch');
+    if (!isTerminal(task.status)) throw new Refused('target_nonterminal');
+    await pastGates(cheapGates(target));
+    const joined = await join();
+    await pastGates(costlyGates(target));
+    return { joined, boundary: await boundaryOf(pass, target) };
+  });
+  if (!isDeepStrictEqual(await join(), first.joined)) throw new Refused('peer_history_changed');
+  return act(target, passOptions, first.boundary, sink);
+}

@@ -1,0 +1,110 @@
+// Evidence is written once and never replaced. Its staged copy stays beside it, as `.NAME.pending`.
+import { isUtf8 } from 'node:buffer';
+import { createHash } from 'node:crypto';
+import { readFile, stat } from 'node:fs/promises';
+import path from 'node:path';
+import * as v from 'valibot';
+import { publish } from '../../durable/publish.js';
+import { withoutBom } from '../../settings/text-file.js';
+import { CoppiceError, errorMessage, EXIT, usageError } from '../../system/errors.js';
+import { exists, isWithin, realPathSoFar } from '../../system/paths.js';
+import type { Binding } from '../binding.js';
+import { outputFolder } from '../layout.js';
+
+export const MAX_INPUT_BYTES = 16 * 1024 ** 2;
+
+export const AbsolutePath = v.pipe(
+  v.string(),
+  v.check((text) => path.resolve(text) === text && !text.includes('\0'), 'Expected a plain, absolute path'),
+);
+
+export interface Stored<T> {
+  value: T;
+  sha256: string;
+}
+
+export function sha256(content: Buffer | string): string {
+  return createHash('sha256').update(content).digest('hex');
+}
+
+export function sortedJson(value: unknown, indent = 0): string {
+  const sortKeys = (_key: string, item: unknown): unknown =>
+    typeof item === 'object' && item !== null && !Array.isArray(item)
+      ? Object.fromEntries(Object.entries(item).toSorted(([one], [other]) => (one < other ? -1 : 1)))
+      : item;
+  return `${JSON.stringify(value, sortKeys, indent)}\n`;
+}
+
+export function pendingName(name: string): string {
+  return `.${name}.pending`;
+}
+
+/** Gives the file's SHA-256. A string or a buffer is written as it is. */
+export async function writeEvidence(file: string, value: unknown): Promise<string> {
+  const content = typeof value === 'string' || Buffer.isBuffer(value) ? value : sortedJson(value, 2);
+  const staging = path.join(path.dirname(file), pendingName(path.basename(file)));
+  await publish(file, content, { exclusive: true, staging }).catch((cause: unknown) => {
+    throw badEvidence(`Cannot write ${file}: ${errorMessage(cause)}`);
+  });
+  return sha256(content);
+}
+
+export async function requireUnwritten(folder: string, names: readonly string[]): Promise<void> {
+  for (const name of names.flatMap((each) => [each, pendingName(each)])) {
+    if (await exists(path.join(folder, name)))
+      throw badEvidence(
+        `${path.join(folder, name)} is already there.`,
+        'Evidence is never replaced. Name a new folder.',
+      );
+  }
+}
+
+export async function readInput(file: string): Promise<Buffer> {
+  try {
+    const stats = await stat(requireAbsolute(file));
+    if (!stats.isFile() || stats.size > MAX_INPUT_BYTES)
+      throw new Error('it is not a file of 16 MiB or less');
+    return await readFile(file);
+  } catch (error) {
+    throw error instanceof CoppiceError ? error : badEvidence(`Cannot read ${file}: ${errorMessage(error)}`);
+  }
+}
+
+export async function readEvidence<T>(file: string, schema: v.GenericSchema<unknown, T>): Promise<Stored<T>> {
+  const bytes = await readInput(file);
+  return { value: parseInput(file, textOf(file, bytes), schema), sha256: sha256(bytes) };
+}
+
+export function textOf(file: string, bytes: Buffer): string {
+  if (isUtf8(bytes)) return withoutBom(bytes.toString());
+  throw badEvidence(`${file} is not UTF-8 text.`, 'Save it as UTF-8.');
+}
+
+/** `where` names the file, or the line of it. */
+export function parseInput<T>(where: string, text: string, schema: v.GenericSchema<unknown, T>): T {
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), text, { abortEarly: true });
+  if (parsed.success) return parsed.output;
+  throw badEvidence(`${where}: ${explainIssue(parsed.issues[0])}`);
+}
+
+export function explainIssue(issue: v.BaseIssue<unknown>): string {
+  return [v.getDotPath(issue), issue.message].filter(Boolean).join(': ').slice(0, 500);
+}
+
+export function badEvidence(message: string, hint?: string): CoppiceError {
+  return new CoppiceError('evidence_invalid', message, { hint, exitCode: EXIT.usage });
+}
+
+export function requireAbsolute(file: string): string {
+  if (path.isAbsolute(file)) return path.resolve(file);
+  throw usageError(`Paths must be absolute, but got "${file}".`);
+}
+
+/** Evidence lives in the acting task's output folder, which no removal can reach. */
+export async function requireInOutput(binding: Binding, file: string): Promise<string> {
+  const output = outputFolder(binding);
+  const plain = requireAbsolute(file);
+  if (isWithin(plain, output) && isWithin(await realPathSoFar(plain), await realPathSoFar(output)))
+    return plain;
+  throw usageError(`${file} must lie in ${output}.`);
+}

@@ -1,0 +1,34 @@
+import { isoTime } from '../settings/time.js';
+import { usageError } from '../system/errors.js';
+import * as ledgerHolds from '../tasks/holds.js';
+import { readLedger } from '../tasks/ledger.js';
+import type { Hold } from '../tasks/state.js';
+
+export interface ManagedHold {
+  id: string;
+  on: Hold['on'];
+  subject: string;
+  reason: string | null;
+  addedAt: string;
+  /** The team move that took it, and alone can release it. */
+  move: string | null;
+}
+
+/** Keeps every cleanup away, and an agent's new tasks too, until it is released. */
+export async function addHold(on: Hold['on'], subject: string, reason?: string): Promise<ManagedHold> {
+  if (subject.trim() === '') throw usageError(`The ${on} to hold cannot be empty.`);
+  return describe(await ledgerHolds.addHold({ on, subject, reason }));
+}
+
+/** Pins are listed by `coppice pin --list`. */
+export async function listHolds(): Promise<ManagedHold[]> {
+  return [...(await readLedger()).holds.values()].filter(({ pin }) => !pin).map(describe);
+}
+
+export async function releaseHold(id: string): Promise<ManagedHold> {
+  return describe(await ledgerHolds.releaseHold(id));
+}
+
+function describe({ id, on, subject, reason, addedAtMs, move }: Hold): ManagedHold {
+  return { id, on, subject, reason, addedAt: isoTime(addedAtMs), move: move ?? null };
+}

@@ -1,0 +1,80 @@
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import * as v from 'valibot';
+import { errorMessage } from '../../system/errors.js';
+import type { Plan } from '../batch/context.js';
+import { type Binding, storedBinding } from '../binding.js';
+import type { CommandReceipt } from '../evidence/command.js';
+import { readEvidence } from '../evidence/files.js';
+import { confirmActingTask } from '../prepare/acting-task.js';
+import { observeContext, type ObserverContext } from './context.js';
+import { observeProtected, type Protected } from './protected.js';
+
+export interface Observation {
+  phase: 'before' | 'after';
+  context: ObserverContext;
+  binding: Record<string, string>;
+  owner_receipt: CommandReceipt;
+  protected: Protected;
+  errors: string[];
+  complete: boolean;
+}
+
+const anything = v.record(v.string(), v.unknown());
+const Baseline = v.object({
+  binding: v.unknown(),
+  context: v.object({ uid: v.unknown(), gid: v.unknown(), reads: v.unknown(), mounts: v.unknown() }),
+  protected: v.object({
+    metadata: anything,
+    cache_source: anything,
+    history: v.unknown(),
+    package_sha256: v.string(),
+  }),
+});
+
+/** The second phase is complete only if nothing has drifted from `before.json` in `folder`. */
+export async function observe(
+  binding: Binding,
+  plan: Plan,
+  phase: Observation['phase'],
+  folder: string,
+): Promise<Observation> {
+  const seen = {
+    phase,
+    context: await observeContext(binding.workspace),
+    binding: storedBinding(binding),
+    owner_receipt: await confirmActingTask(binding, 'observe'),
+    protected: await observeProtected(binding, plan),
+  };
+  const errors = [
+    ...seen.context.errors,
+    ...[seen.owner_receipt.error ?? []].flat(),
+    ...seen.protected.errors,
+  ];
+  if (phase === 'after') {
+    await readEvidence(path.join(folder, 'before.json'), Baseline).then(
+      ({ value }) => errors.push(...drift(value, v.parse(Baseline, JSON.parse(JSON.stringify(seen))), plan)),
+      (error: unknown) => errors.push(errorMessage(error)),
+    );
+  }
+  return { ...seen, errors, complete: errors.length === 0 };
+}
+
+function drift(before: v.InferOutput<typeof Baseline>, after: typeof before, { items }: Plan): string[] {
+  const mayBeGone = items.filter(({ kind }) => kind === 'worktree').map(({ candidate }) => candidate);
+  const removed = mayBeGone.filter((worktree) => after.protected.cache_source[worktree] === null);
+  const facts = ({ binding, context, protected: kept }: typeof before): Record<string, unknown> => ({
+    'the binding': binding,
+    "the observer's identity": context,
+    'the history': kept.history,
+    'coppice itself': kept.package_sha256,
+    ...kept.metadata,
+    ...Object.fromEntries(
+      Object.entries(kept.cache_source).filter(([worktree]) => !removed.includes(worktree)),
+    ),
+  });
+  const [was, is] = [facts(before), facts(after)];
+  return Object.keys({ ...was, ...is })
+    .filter((name) => !isDeepStrictEqual(was[name], is[name]))
+    .map((name) => `${name} changed during the batch`);
+}

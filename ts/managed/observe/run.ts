@@ -1,0 +1,173 @@
+// A batch between two observations, with a record of how far it all got.
+import path from 'node:path';
+import * as v from 'valibot';
+import { ensureFolder } from '../../durable/folders.js';
+import { errorMessage } from '../../system/errors.js';
+import { ownCommand } from '../../system/own-command.js';
+import { identifyProcess, type ProcessInfo, signalProcess } from '../../system/process-identity.js';
+import { run } from '../../system/subprocess.js';
+import type { BatchBounds } from '../batch/batch.js';
+import { type BatchFiles, type Plan, readPlan } from '../batch/context.js';
+import { readCoverage } from '../batch/coverage.js';
+import { nextRound } from '../batch/rounds.js';
+import { type Binding, bindingVariables } from '../binding.js';
+import type { Context } from '../evidence/attempt.js';
+import { type CommandReceipt, MAX_STREAM_BYTES, receiptOf, succeeded } from '../evidence/command.js';
+import { parseInput, writeEvidence } from '../evidence/files.js';
+import { MOST_CANDIDATES } from '../evidence/manifest.js';
+import { observe } from './observe.js';
+
+export const OBSERVED_BOUNDS = {
+  maxCandidates: MOST_CANDIDATES,
+  deadlineSeconds: 1200,
+  candidateTimeoutSeconds: 180,
+};
+// The batch must have time to end its own runner before we end the batch.
+const REAPING_SECONDS = 50;
+
+export const BatchSummary = v.strictObject({
+  invoked: v.number(),
+  remaining: v.number(),
+  stop_reason: v.string(),
+});
+
+export type RunOptions = BatchFiles & BatchBounds;
+
+export interface RunResult {
+  /** Every row was attempted, and nothing protected drifted. */
+  complete: boolean;
+  haltReason: 'complete' | 'baseline_incomplete' | 'batch_or_postcheck_incomplete' | 'sequence_write_failed';
+  errors: string[];
+  /** The file that `report` takes. */
+  sequence: string;
+  /** If evidence could not be written: the record to keep, and to give `report` in its place. */
+  fallback: object | null;
+}
+
+export function batchArguments(context: Context, bounds: typeof OBSERVED_BOUNDS): string[] {
+  return Object.entries({
+    manifest: context.manifest_path,
+    journal: context.journal_path,
+    'history-exclusions': context.history_path,
+    'evidence-dir': context.evidence_root,
+    'max-candidates': bounds.maxCandidates,
+    'deadline-seconds': bounds.deadlineSeconds,
+    'candidate-timeout-seconds': bounds.candidateTimeoutSeconds,
+  }).flatMap(([flag, value]) => [`--${flag}`, String(value)]);
+}
+
+export async function runObserved(binding: Binding, options: RunOptions): Promise<RunResult> {
+  const plan = await readPlan(binding, options);
+  const { context } = plan;
+  const folder = await nextRound(context.evidence_root);
+  await ensureFolder(folder);
+  const persisted: string[] = [];
+  const writeErrors: string[] = [];
+  const write = (name: string, value: unknown): Promise<number> =>
+    writeEvidence(path.join(folder, name), value).then(
+      () => persisted.push(name),
+      (error: unknown) => writeErrors.push(errorMessage(error)),
+    );
+
+  const baseline = await observe(binding, plan, 'before', folder);
+  await write('before.json', baseline);
+  const batch =
+    baseline.complete && writeErrors.length === 0
+      ? await spawnBatch(binding, context, folder, options)
+      : null;
+  if (batch) await write('batch.json', batch);
+  const postcheck = batch && (await observe(binding, plan, 'after', folder));
+  if (postcheck) await write('after.json', postcheck);
+  const batchError = batch && (await whyUnfinished(plan, batch).catch(errorMessage));
+
+  const conclude = (): { halt: RunResult['haltReason']; sequence: object } => {
+    let halt: RunResult['haltReason'] = 'complete';
+    if (writeErrors.length > 0) halt = 'sequence_write_failed';
+    else if (!batch) halt = 'baseline_incomplete';
+    else if (batchError !== null || !postcheck?.complete) halt = 'batch_or_postcheck_incomplete';
+    const sequence = {
+      batch_started: batch !== null,
+      batch,
+      baseline,
+      postcheck,
+      complete: halt === 'complete',
+      write_errors: writeErrors,
+      persisted_artifacts: persisted,
+      binding: context.binding,
+      source_sha256: context.package_sha256,
+      manifest_sha256: context.manifest_sha256,
+      history_sha256: context.history_sha256,
+      environment: { TMPDIR: process.env.TMPDIR ?? null },
+      halt_reason: halt,
+      unknown_postcondition: batch !== null && (!postcheck?.complete || writeErrors.length > 0),
+      ...(batchError && { batch_summary_error: batchError }),
+      coverage_context: context,
+    };
+    return { halt, sequence };
+  };
+  await write('sequence.json', conclude().sequence);
+  const { halt, sequence } = conclude();
+  const fallback = {
+    kind: 'cleanup_sequence_fallback',
+    persisted: persisted.includes('sequence.json'),
+    evidence_dir: folder,
+    sequence,
+  };
+  return {
+    complete: halt === 'complete',
+    haltReason: halt,
+    errors: [
+      ...baseline.errors,
+      ...(batchError ? [batchError] : []),
+      ...(postcheck?.errors ?? []),
+      ...writeErrors,
+    ],
+    sequence: path.join(folder, 'sequence.json'),
+    fallback: writeErrors.length > 0 ? fallback : null,
+  };
+}
+
+async function spawnBatch(
+  binding: Binding,
+  context: Context,
+  round: string,
+  options: BatchBounds,
+): Promise<CommandReceipt> {
+  const {
+    signal,
+    maxCandidates = OBSERVED_BOUNDS.maxCandidates,
+    deadlineSeconds = OBSERVED_BOUNDS.deadlineSeconds,
+  } = options;
+  const { candidateTimeoutSeconds = OBSERVED_BOUNDS.candidateTimeoutSeconds } = options;
+  const argv = ownCommand(
+    'managed',
+    'batch',
+    ...batchArguments(context, { maxCandidates, deadlineSeconds, candidateTimeoutSeconds }),
+  );
+  let child: ProcessInfo | null = null;
+  const askToStop = (): void => {
+    if (child) signalProcess(child, 'terminate');
+  };
+  signal?.addEventListener('abort', askToStop);
+  return receiptOf(argv, binding.workspace, async () => {
+    signal?.throwIfAborted();
+    return run(process.execPath, argv.slice(1), {
+      cwd: binding.workspace,
+      env: { ...process.env, ...bindingVariables(binding), WC_ROUND: round },
+      timeoutMs: (deadlineSeconds + candidateTimeoutSeconds + REAPING_SECONDS) * 1000,
+      maxOutputBytes: MAX_STREAM_BYTES,
+      onStart: (pid) => (child = identifyProcess(pid)),
+    });
+  }).finally(() => signal?.removeEventListener('abort', askToStop));
+}
+
+/** Null only if the batch says that it finished, and its evidence bears that out. */
+export async function whyUnfinished(plan: Plan, batch: CommandReceipt): Promise<string | null> {
+  if (!succeeded(batch))
+    return `the batch failed: ${batch.error ?? `${batch.stdout} ${batch.stderr}`.trim().slice(0, 500)}`;
+  const { stop_reason, remaining } = parseInput("The batch's summary", batch.stdout, BatchSummary);
+  if (stop_reason !== 'complete' || remaining !== 0)
+    return `the batch stopped at ${stop_reason}, with ${remaining} to go`;
+  const rows = (await readCoverage(plan))?.rows ?? [];
+  return rows.length === plan.items.length ? null : 'the journal does not cover the manifest';
+}

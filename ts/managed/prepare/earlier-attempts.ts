@@ -1,0 +1,89 @@
+// What the evidence of earlier cleanups, under `WORKSPACE/output`, keeps a new one from trying.
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import * as v from 'valibot';
+import { DAY_MS } from '../../settings/units.js';
+import { unlessMissing } from '../../system/errors.js';
+import { exists } from '../../system/paths.js';
+import { haltReason } from '../batch/classify.js';
+import { Stop, stopFile } from '../batch/rounds.js';
+import type { Binding } from '../binding.js';
+import { ATTEMPT_FILES, attemptsFolder, Eligible, Envelope, Terminal } from '../evidence/attempt.js';
+import { readEvidence, writeEvidence } from '../evidence/files.js';
+import type { History } from '../evidence/history.js';
+import { MOST_CANDIDATES } from '../evidence/manifest.js';
+import { outputFolder } from '../layout.js';
+
+export const HISTORY_FILES = ['history-exclusions.json', 'earlier-attempts.json'] as const;
+
+const SEARCH_DEPTH = 3;
+// Long enough for later batches to reach the rest, and no longer: a refusal is seldom for good.
+const PASSED_OVER_MS = 7 * DAY_MS;
+
+const PlainRefusal = v.object({ decision: v.literal('refused') });
+
+interface Exclusion {
+  path: string;
+  why: 'unfinished_action' | 'refused_in_bounded_batch';
+  attempt: string;
+}
+
+export async function writeHistory(binding: Binding, folder: string): Promise<string> {
+  const roots = await evidenceRoots(path.dirname(outputFolder(binding)), SEARCH_DEPTH);
+  const exclusions: Exclusion[] = [];
+  for (const root of roots) exclusions.push(...(await exclusionsIn(root)));
+  const [historyFile, sourceFile] = [
+    path.join(folder, HISTORY_FILES[0]),
+    path.join(folder, HISTORY_FILES[1]),
+  ];
+  const history: History = {
+    complete: true,
+    sources: [
+      {
+        path: sourceFile,
+        sha256: await writeEvidence(sourceFile, { version: 1, searched: roots, exclusions }),
+      },
+    ],
+    excluded_paths: [...new Set(exclusions.map((exclusion) => exclusion.path))].toSorted(),
+  };
+  await writeEvidence(historyFile, history);
+  return historyFile;
+}
+
+async function evidenceRoots(folder: string, depth: number): Promise<string[]> {
+  const entries = (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? [];
+  const roots: string[] = [];
+  for (const { name } of entries.filter((entry) => entry.isDirectory())) {
+    const inner = path.join(folder, name);
+    if (inner === attemptsFolder(folder)) roots.push(folder);
+    else if (depth > 0) roots.push(...(await evidenceRoots(inner, depth - 1)));
+  }
+  return roots;
+}
+
+async function exclusionsIn(root: string): Promise<Exclusion[]> {
+  const names = await readdir(attemptsFolder(root));
+  const stop = await readIfThere(stopFile(root, names.length), Stop);
+  const wasBounded =
+    stop !== null &&
+    (stop.stop_reason !== 'complete' || names.length === MOST_CANDIDATES) &&
+    Date.now() - Date.parse(stop.ended_at) < PASSED_OVER_MS;
+  const exclusions: Exclusion[] = [];
+  for (const attempt of names.map((name) => path.join(attemptsFolder(root), name))) {
+    const file = (name: keyof typeof ATTEMPT_FILES): string => path.join(attempt, ATTEMPT_FILES[name]);
+    const item = (await readIfThere(file('envelope'), v.pick(v.object(Envelope.entries), ['item'])))?.item;
+    if (!item) continue;
+    const eligible = await readIfThere(file('eligible'), Eligible);
+    const terminal = (await exists(file('ack'))) ? await readIfThere(file('terminal'), Terminal) : null;
+    const isSettled = terminal !== null && haltReason(item, terminal, eligible) === null;
+    // Eligibility is durable before the first change, so an attempt without it changed nothing.
+    if (!isSettled && eligible) exclusions.push({ path: item.candidate, why: 'unfinished_action', attempt });
+    else if (wasBounded && v.is(PlainRefusal, terminal?.receipt))
+      exclusions.push({ path: item.candidate, why: 'refused_in_bounded_batch', attempt });
+  }
+  return exclusions;
+}
+
+async function readIfThere<T>(file: string, schema: v.GenericSchema<unknown, T>): Promise<T | null> {
+  return (await exists(file)) ? (await readEvidence(file, schema)).value : null;
+}

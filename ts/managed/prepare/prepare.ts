@@ -1,0 +1,169 @@
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import * as v from 'valibot';
+import { errorMessage, unlessMissing, usageError } from '../../system/errors.js';
+import { type Binding, isSameBinding, requireScope, storedBinding } from '../binding.js';
+import { CommandReceipt, ownStep } from '../evidence/command.js';
+import {
+  AbsolutePath,
+  badEvidence,
+  readEvidence,
+  readInput,
+  requireAbsolute,
+  sha256,
+  writeEvidence,
+} from '../evidence/files.js';
+import { readHistory } from '../evidence/history.js';
+import { type Item, MOST_CANDIDATES } from '../evidence/manifest.js';
+import { awareTimeMs, FLOORS_MS, whyRetained } from '../retention.js';
+import { openSource } from '../sources/open.js';
+import { toListing } from '../sources/source.js';
+import { confirmActingTask } from './acting-task.js';
+import { allSucceeded, Inventory, inventoryErrors } from './inventory-file.js';
+import { allocatedBytes, INVENTORY_NAME } from './inventory.js';
+import { KNOWN_EXCLUSIONS, type PreparedRow, screen, type Screened } from './select.js';
+
+export interface PrepareOptions {
+  inventory: string;
+  historyExclusions: string;
+  /** New or empty. */
+  outputDir: string;
+  maxCandidates?: number | undefined;
+}
+
+export interface PrepareResult {
+  state: 'prepared_nonempty' | 'no_candidates_complete' | 'incomplete';
+  selected: number;
+  errors: string[];
+  manifest: string;
+  preparation: string;
+}
+
+/** The part of a preparation that later steps rely on. */
+const Usable = v.looseObject({
+  state: v.picklist(['prepared_nonempty', 'no_candidates_complete']),
+  binding: v.unknown(),
+  rows: v.array(v.looseObject({ candidate: v.string(), reason: v.string() })),
+  receipts: v.array(CommandReceipt),
+  observed_at: v.pipe(v.string(), v.isoTimestamp()),
+  ...v.entriesFromList(['inventory_path', 'history_path', 'manifest_path'], AbsolutePath),
+  ...v.entriesFromList(['inventory_sha256', 'history_sha256', 'manifest_sha256'], v.string()),
+});
+export type Preparation = v.InferOutput<typeof Usable>;
+
+/** Freezes a selection. It clears nothing: every gate still runs when the batch does. */
+export async function prepare(binding: Binding, options: PrepareOptions): Promise<PrepareResult> {
+  requireScope(binding);
+  const { maxCandidates = MOST_CANDIDATES } = options;
+  if (!Number.isInteger(maxCandidates) || maxCandidates < 1 || maxCandidates > MOST_CANDIDATES)
+    throw usageError(`--max-candidates wants 1 to ${MOST_CANDIDATES}, but got ${maxCandidates}.`);
+  const folder = requireAbsolute(options.outputDir);
+  const paths = {
+    inventory_path: requireAbsolute(options.inventory),
+    history_path: requireAbsolute(options.historyExclusions),
+  };
+  if ((await unlessMissing(readdir(folder)))?.length)
+    throw usageError(`${folder} is not empty.`, 'Name a new folder.');
+
+  const errors: string[] = [];
+  const note = (error: unknown): null => (errors.push(errorMessage(error)), null);
+  const inventory = await readEvidence(paths.inventory_path, Inventory).catch(note);
+  const history = await readHistory(paths.history_path).catch(note);
+  const snapshotSha256 =
+    inventory &&
+    (await writeEvidence(path.join(folder, INVENTORY_NAME), await readInput(paths.inventory_path)));
+  if (inventory) errors.push(...inventoryErrors(inventory.value, binding));
+  if (inventory && snapshotSha256 !== inventory.sha256) errors.push('the inventory changed as it was read');
+  const receipts = [await confirmActingTask(binding, 'prepare')];
+  errors.push(...receipts.flatMap(({ error }) => error ?? []));
+
+  const observedAt = new Date();
+  const { excluded: rows, eligible } =
+    inventory && history && errors.length === 0
+      ? screen(inventory.value.candidates, history.value, binding, observedAt.getTime())
+      : ({ excluded: [], eligible: [] } as Screened);
+  // The choice is made before the fresh reads, so a refusal makes no room for another.
+  const frozen = eligible.slice(0, maxCandidates);
+  const manifest: Item[] = [];
+  for (const listed of frozen) rows.push(await refresh(binding, listed, receipts, manifest));
+
+  const doubts = rows.filter(({ reason }) => !KNOWN_EXCLUSIONS.includes(reason));
+  if (manifest.length === 0) errors.push(...doubts.map(({ candidate, reason }) => `${candidate}: ${reason}`));
+  const state =
+    errors.length > 0 ? 'incomplete' : manifest.length > 0 ? 'prepared_nonempty' : 'no_candidates_complete';
+  const files = {
+    manifest: path.join(folder, 'manifest.json'),
+    preparation: path.join(folder, 'preparation.json'),
+  };
+  await writeEvidence(files.preparation, {
+    state,
+    errors,
+    rows,
+    receipts,
+    manifest,
+    frozen_selection: frozen.map(({ candidate }) => candidate),
+    no_refill: true,
+    binding: storedBinding(binding),
+    ...paths,
+    inventory_sha256: inventory?.sha256 ?? null,
+    inventory_snapshot_sha256: snapshotSha256,
+    history_sha256: history?.sha256 ?? null,
+    history_sources: history?.value.sources ?? null,
+    observed_at: observedAt.toISOString(),
+    manifest_path: files.manifest,
+    manifest_sha256: await writeEvidence(files.manifest, manifest),
+  });
+  return { state, selected: manifest.length, errors, ...files };
+}
+
+/** Throws unless the preparation is this task's, complete, and all that it names is unchanged. */
+export async function readPreparation(binding: Binding, file: string): Promise<Preparation> {
+  const { value } = await readEvidence(file, Usable);
+  if (!isSameBinding(value.binding, binding)) throw badEvidence(`${file} has another binding.`);
+  if (!allSucceeded(value.receipts.slice(0, 1)))
+    throw badEvidence(`${file} does not confirm the acting task.`);
+  await readHistory(value.history_path);
+  const named = [
+    [value.inventory_path, value.inventory_sha256],
+    [path.join(path.dirname(file), INVENTORY_NAME), value.inventory_sha256],
+    [value.history_path, value.history_sha256],
+    [value.manifest_path, value.manifest_sha256],
+  ] as const;
+  for (const [each, digest] of named) {
+    if (sha256(await readInput(each)) !== digest)
+      throw badEvidence(`${each} has changed since it was prepared.`);
+  }
+  return value;
+}
+
+async function refresh(
+  binding: Binding,
+  { candidate, containing, kind, listing, task, measurement_receipts }: Screened['eligible'][number],
+  receipts: CommandReceipt[],
+  manifest: Item[],
+): Promise<PreparedRow> {
+  const { value: fresh, receipt } = await ownStep(
+    'prepare',
+    () => openSource(binding).recall(String(task.id)),
+    toListing,
+  );
+  receipts.push(receipt);
+  const row = (reason: string): PreparedRow => ({
+    candidate,
+    listing,
+    reason,
+    ...(fresh && { fresh: toListing(fresh) }),
+  });
+  if (!fresh) return row('owner_task_mapping_unknown');
+  const isSame =
+    fresh.agent === task.agent &&
+    fresh.status === task.status &&
+    awareTimeMs(fresh.completedAt) === awareTimeMs(task.completedAt);
+  if (!isSame) return row('task_snapshot_changed');
+  if (whyRetained(fresh, FLOORS_MS[kind]) !== null) return row('fresh_retention_refused');
+  const measured = await ownStep('prepare', () => allocatedBytes(candidate));
+  receipts.push(measured.receipt);
+  if (measured.value === null || !allSucceeded(measurement_receipts)) return row('measurement_incomplete');
+  manifest.push({ candidate, containing, kind, allocated_bytes: measured.value });
+  return row('prepared');
+}

@@ -1,0 +1,56 @@
+// What can be said of the candidates from the inventory alone. `report` repeats it, to check a preparation.
+import path from 'node:path';
+import * as v from 'valibot';
+import { type History, isExcluded } from '../evidence/history.js';
+import { byPath, worktreesFirst } from '../evidence/manifest.js';
+import { CACHE_NAMES, TASK_PREFIX, worktreesFolder } from '../layout.js';
+import type { Binding } from '../binding.js';
+import { awareTimeMs, FLOORS_MS, whyRetained } from '../retention.js';
+import { type TaskRecord, WireTask } from '../sources/source.js';
+import type { Listed } from './inventory-file.js';
+
+/** Any other reason leaves it unknown whether there was something to do. */
+export const KNOWN_EXCLUSIONS = ['historical_overlap', 'foreign_or_unknown_owner', 'young_or_nonterminal'];
+
+export interface PreparedRow {
+  candidate: string;
+  listing: unknown;
+  reason: string;
+  fresh?: unknown;
+}
+
+export interface Screened {
+  excluded: PreparedRow[];
+  /** Worktrees first, then the oldest. */
+  eligible: (Listed & { task: TaskRecord })[];
+}
+
+export function screen(candidates: Listed[], history: History, binding: Binding, nowMs: number): Screened {
+  const screened: Screened = { excluded: [], eligible: [] };
+  for (const listed of candidates) {
+    const { candidate, listing, kind } = listed;
+    const parsed = v.safeParse(WireTask, listing);
+    const task = parsed.success && mapsTo(listed, parsed.output, binding) ? parsed.output : null;
+    let reason: string | null;
+    if (isExcluded(history, candidate)) reason = 'historical_overlap';
+    else if (!task) reason = 'owner_task_mapping_unknown';
+    else if (task.agent !== binding.agent) reason = 'foreign_or_unknown_owner';
+    else reason = whyRetained(task, FLOORS_MS[kind], nowMs);
+    if (reason !== null) screened.excluded.push({ candidate, listing, reason });
+    else if (task) screened.eligible.push({ ...listed, task });
+  }
+  const endOf = ({ task }: { task: TaskRecord }): number => awareTimeMs(task.completedAt) ?? 0;
+  screened.eligible.sort(
+    (one, other) => worktreesFirst(one, other) || endOf(one) - endOf(other) || byPath(one, other),
+  );
+  return screened;
+}
+
+function mapsTo({ candidate, containing, kind }: Listed, { id }: TaskRecord, { primary }: Binding): boolean {
+  return (
+    id !== null &&
+    id.startsWith(TASK_PREFIX) &&
+    containing === path.join(worktreesFolder(primary), id) &&
+    (kind === 'cache' ? CACHE_NAMES : ['']).some((name) => candidate === path.join(containing, name))
+  );
+}

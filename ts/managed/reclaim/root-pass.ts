@@ -1,0 +1,121 @@
+import type { Gate } from '../../engine/gate.js';
+import { unused } from '../../engine/gates/unused.js';
+import { loadSettings } from '../../settings/load.js';
+import { CoppiceError } from '../../system/errors.js';
+import { changeLedger } from '../../tasks/ledger.js';
+import type { LedgerState, Task } from '../../tasks/state.js';
+import { knownTask } from '../../tasks/tasks.js';
+import { clean } from '../gates/clean.js';
+import { durablePreservationAndPr } from '../gates/durable-preservation-and-pr.js';
+import { familyEnded } from '../gates/family-ended.js';
+import { filesystemOwnership } from '../gates/filesystem-ownership.js';
+import { notSymlink } from '../gates/not-symlink.js';
+import { protectedTask } from '../gates/protected-task.js';
+import { recursiveBoundary } from '../gates/recursive-boundary.js';
+import { registration } from '../gates/registration.js';
+import { sameFilesystem } from '../gates/same-filesystem.js';
+import { unheld } from '../gates/unheld.js';
+import { workspaceScope } from '../gates/workspace-scope.js';
+import { workspaceAround } from '../layout.js';
+import type { Owned } from '../target.js';
+import { worktreesIn } from './find.js';
+import { reclaimEach, type Reclaimed, type Watching } from './reclaim.js';
+
+export const ROOT_BUDGETS = {
+  totalMs: 10_000,
+  eachMs: 5000,
+  mostAttempts: 16,
+  mostTasks: 256,
+  mostDepth: 64,
+};
+
+export interface RootPassResult {
+  version: 1;
+  root: string;
+  /** `replayed`: this root has had its pass. `family_too_large`: nothing was removed. */
+  state: 'done' | 'replayed' | 'family_too_large';
+  candidates: Reclaimed[];
+  /** For a family that is too large, the first tasks that were not reached. */
+  frontier: string[];
+}
+
+/** The one pass over the worktrees of a root task that has just ended, and of all that descends from it. */
+export function rootEnded(root: string, watching: Watching = {}): Promise<RootPassResult> {
+  return rootPass(root, watching, ROOT_BUDGETS);
+}
+
+export async function rootPass(
+  root: string,
+  watching: Watching,
+  budgets: typeof ROOT_BUDGETS,
+): Promise<RootPassResult> {
+  const endsAtMs = performance.now() + budgets.totalMs;
+  const settings = await loadSettings();
+  const result: RootPassResult = { version: 1, root, state: 'replayed', candidates: [], frontier: [] };
+  // The start is the admission. A pass that dies after it is not tried again: the sweeper has the rest.
+  const tasks = await changeLedger((state) => {
+    requireEndedRoot(state, root);
+    if (state.passedRoots.has(root)) return { records: [], result: null };
+    return { records: [{ type: 'root_pass_started', atMs: Date.now(), id: root }], result: state.tasks };
+  });
+  if (!tasks) return result;
+
+  const { family, frontier } = familyOf(root, [...tasks.values()], budgets);
+  if (frontier.length > 0)
+    return { ...result, state: 'family_too_large', frontier: frontier.slice(0, budgets.mostTasks) };
+  const search = { tasks, settings, wants: (id: string) => family.some((task) => task.id === id) };
+  const targets: Owned[] = [];
+  for (const workspace of new Set(family.map(({ path }) => workspaceAround(path))))
+    targets.push(...(await worktreesIn(workspace, search)));
+  const gates = ({ taskId }: Owned): Gate<Owned>[] =>
+    [
+      familyEnded,
+      workspaceScope,
+      filesystemOwnership,
+      // A child deferred its worktree for the root's sake, and the root has now ended.
+      taskId === root ? protectedTask : unheld,
+      notSymlink,
+      sameFilesystem,
+      registration,
+      clean,
+      durablePreservationAndPr,
+      unused,
+      recursiveBoundary,
+    ] as Gate<Owned>[];
+  const candidates = await reclaimEach(targets, {
+    ...budgets,
+    gates,
+    isDryRun: false,
+    endsAtMs,
+    ...watching,
+  });
+  return { ...result, state: 'done', candidates };
+}
+
+function requireEndedRoot(state: LedgerState, id: string): void {
+  const { parent, status } = knownTask(state, id);
+  if (parent !== null) throw new CoppiceError('not_a_root', `${id} is not a root: its parent is ${parent}.`);
+  if (status === 'running')
+    throw new CoppiceError('task_running', `${id} has not ended.`, {
+      hint: 'End it first, with `coppice task end`.',
+    });
+}
+
+function familyOf(
+  root: string,
+  tasks: Task[],
+  { mostTasks, mostDepth }: typeof ROOT_BUDGETS,
+): { family: Task[]; frontier: string[] } {
+  const family: Task[] = [];
+  let level = tasks.filter(({ id }) => id === root);
+  for (
+    let depth = 0;
+    level.length > 0 && depth <= mostDepth && family.length + level.length <= mostTasks;
+    depth++
+  ) {
+    family.push(...level);
+    const parents = new Set(level.map(({ id }) => id));
+    level = tasks.filter(({ parent }) => parent !== null && parents.has(parent));
+  }
+  return { family, frontier: level.map(({ id }) => id) };
+}

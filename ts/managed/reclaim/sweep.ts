@@ -1,0 +1,80 @@
+import type { Gate } from '../../engine/gate.js';
+import { ours } from '../../engine/gates/ours.js';
+import { unused } from '../../engine/gates/unused.js';
+import { loadSettings } from '../../settings/load.js';
+import { errorMessage } from '../../system/errors.js';
+import { realPathSoFar } from '../../system/paths.js';
+import { readLedger } from '../../tasks/ledger.js';
+import { clean } from '../gates/clean.js';
+import { familyEnded } from '../gates/family-ended.js';
+import { filesystemOwnership } from '../gates/filesystem-ownership.js';
+import { notSymlink } from '../gates/not-symlink.js';
+import { protectedTask } from '../gates/protected-task.js';
+import { recursiveAge } from '../gates/recursive-age.js';
+import { registration } from '../gates/registration.js';
+import { sameFilesystem } from '../gates/same-filesystem.js';
+import { unheld } from '../gates/unheld.js';
+import { workspaceScope } from '../gates/workspace-scope.js';
+import { TASK_PREFIX, workspaceAround } from '../layout.js';
+import type { Owned } from '../target.js';
+import { scratchIn, worktreesIn } from './find.js';
+import { reclaimEach, type Reclaimed, type Watching } from './reclaim.js';
+
+const BUDGET_MS = 1800 * 1000;
+
+const CONTAINED = [filesystemOwnership, notSymlink, sameFilesystem, ours, recursiveAge];
+const SCRATCH_GATES: Gate<Owned>[] = [familyEnded, unheld, ...CONTAINED, unused];
+// The branch stays, so a clean worktree that is on it holds no commit of its own.
+const WORKTREE_GATES = [
+  familyEnded,
+  workspaceScope,
+  protectedTask,
+  ...CONTAINED,
+  registration,
+  clean,
+  unused,
+] as Gate<Owned>[];
+
+export type SweepMode = 'off' | 'dry_run' | 'on';
+
+export interface SweepOptions extends Watching {
+  mode?: SweepMode | undefined;
+  /** By default, every workspace in which the ledger has a task. */
+  workspaces?: readonly string[] | undefined;
+}
+
+export interface SweepResult {
+  version: 1;
+  mode: SweepMode;
+  candidates: Reclaimed[];
+  /** Workspaces that could not be listed. */
+  errors: string[];
+}
+
+/** Removes ended tasks' scratch folders, then their clean worktrees. By default it only says what it would remove. */
+export async function sweep({
+  mode = 'dry_run',
+  workspaces,
+  ...watching
+}: SweepOptions = {}): Promise<SweepResult> {
+  const endsAtMs = performance.now() + BUDGET_MS;
+  const result: SweepResult = { version: 1, mode, candidates: [], errors: [] };
+  if (mode === 'off') return result;
+  const search = { tasks: (await readLedger()).tasks, settings: await loadSettings() };
+  const recorded = [...search.tasks.values()]
+    .filter(({ id }) => id.startsWith(TASK_PREFIX))
+    .map(({ path }) => workspaceAround(path));
+  const folders = new Set(workspaces ? await Promise.all(workspaces.map(realPathSoFar)) : recorded);
+  const targets: Owned[] = [];
+  for (const find of [scratchIn, worktreesIn]) {
+    for (const workspace of folders)
+      targets.push(
+        ...(await find(workspace, search).catch(
+          (error: unknown) => (result.errors.push(errorMessage(error)), []),
+        )),
+      );
+  }
+  const gates = ({ kind }: Owned): Gate<Owned>[] => (kind === 'tree' ? SCRATCH_GATES : WORKTREE_GATES);
+  result.candidates = await reclaimEach(targets, { gates, isDryRun: mode !== 'on', endsAtMs, ...watching });
+  return result;
+}

@@ -1,0 +1,72 @@
+// The ledger's record of managed removals. Nothing mends one that was cut short: a person resolves it.
+import type { Recorder } from '../engine/policy.js';
+import { CoppiceError } from '../system/errors.js';
+import { ownProcess } from '../system/process-identity.js';
+import { suggestedCommand } from '../system/text.js';
+import { holdsOnAgent, holdsOnPath, releaseCommand } from '../tasks/holds.js';
+import { changeLedger, readLedger } from '../tasks/ledger.js';
+import type { Removal } from '../tasks/state.js';
+import { isProvedGone, toTaskProcess } from '../tasks/task-process.js';
+
+export const HELD = 'held';
+
+/** The check for holds and the record are one step, so a hold either stops a removal or sees it. */
+export function removalRecorder(agent: string | null): Pick<Recorder, 'intent' | 'outcome'> {
+  return {
+    intent: ({ id, atMs, trees, worktree, container }) =>
+      changeLedger((state) => {
+        const path = (worktree ?? trees[0])?.path ?? container;
+        const [hold] = [...holdsOnPath(state, path), ...(agent === null ? [] : holdsOnAgent(state, agent))];
+        if (hold)
+          throw new CoppiceError(HELD, `${hold.on} ${hold.subject} is on hold`, {
+            hint: releaseCommand(hold),
+          });
+        const process = toTaskProcess(ownProcess());
+        return { records: [{ type: 'removal_started', atMs, id, agent, path, process }], result: undefined };
+      }),
+    outcome: ({ id }, { result }) =>
+      changeLedger(() => ({
+        records: [{ type: 'removal_ended', atMs: Date.now(), id, result }],
+        result: undefined,
+      })),
+  };
+}
+
+/** It ended in an anomaly, or its process died before it ended. */
+export function isInterrupted({ isAnomaly, process }: Removal): boolean {
+  return isAnomaly || isProvedGone(process);
+}
+
+export async function listRemovals(): Promise<
+  (Pick<Removal, 'id' | 'agent' | 'path'> & { state: string })[]
+> {
+  return [...(await readLedger()).removals.values()].map((removal) => {
+    const { id, agent, path } = removal;
+    return { id, agent, path, state: isInterrupted(removal) ? 'interrupted' : 'running' };
+  });
+}
+
+export function resolveCommand({ id }: Removal): string {
+  return suggestedCommand('coppice', 'managed', 'resolve', id);
+}
+
+/** Records that a person has dealt with what an interrupted removal left. Changes no file of theirs. */
+export function resolveRemoval(id: string): Promise<Removal> {
+  return changeLedger(({ removals }) => {
+    const removal = removals.get(id);
+    if (!removal) {
+      throw new CoppiceError('removal_unknown', `There is no unfinished removal ${id}.`, {
+        hint: 'List them with `coppice managed resolve`.',
+      });
+    }
+    if (!isInterrupted(removal))
+      throw new CoppiceError(
+        'removal_running',
+        `Process ${removal.process.pid} may still be removing ${removal.path}.`,
+      );
+    return {
+      records: [{ type: 'removal_ended', atMs: Date.now(), id, result: 'resolved' }],
+      result: removal,
+    };
+  });
+}

@@ -1,0 +1,49 @@
+// What a batch did, read leniently: the report matters most when the evidence is damaged.
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import * as v from 'valibot';
+import type { Reason } from '../../engine/verdict.js';
+import { Receipt } from '../candidate/receipt.js';
+import {
+  ATTEMPT_FILES,
+  attemptFolder,
+  attemptsFolder,
+  Envelope,
+  GATES_FOLDER,
+  REFUSAL_INPUT,
+  Terminal,
+} from '../evidence/attempt.js';
+import { readEvidence } from '../evidence/files.js';
+
+const Causes = v.array(v.object({ code: v.string(), detail: v.string(), hint: v.nullable(v.string()) }));
+
+export interface AttemptSummary {
+  candidate: string;
+  /** Null if the outcome is not known. */
+  receipt: Receipt | null;
+  error: string | null;
+  causes: Reason[];
+}
+
+export async function readAttempts(root: string): Promise<AttemptSummary[]> {
+  const ordinals = (await readdir(attemptsFolder(root)).catch(() => [])).map(Number).filter(Number.isInteger);
+  const attempts: AttemptSummary[] = [];
+  for (const folder of ordinals
+    .toSorted((one, other) => one - other)
+    .map((each) => attemptFolder(root, each))) {
+    const read = <T>(name: string, schema: v.GenericSchema<unknown, T>): Promise<T | null> =>
+      readEvidence(path.join(folder, name), schema).then(
+        ({ value }) => value,
+        () => null,
+      );
+    const terminal = await read(ATTEMPT_FILES.terminal, Terminal);
+    const receipt = v.safeParse(Receipt, terminal?.receipt);
+    attempts.push({
+      candidate: (await read(ATTEMPT_FILES.envelope, Envelope))?.item.candidate ?? folder,
+      receipt: receipt.success ? receipt.output : null,
+      error: terminal?.error ?? null,
+      causes: (await read(path.join(GATES_FOLDER, REFUSAL_INPUT), Causes)) ?? [],
+    });
+  }
+  return attempts;
+}

@@ -1,0 +1,40 @@
+import { isoTime } from '../../settings/time.js';
+import { MINUTE_MS } from '../../settings/units.js';
+import { CoppiceError } from '../../system/errors.js';
+import { readLedger } from '../../tasks/ledger.js';
+import type { Task } from '../../tasks/state.js';
+import { removalRecorder } from '../removals.js';
+import { ask } from './reply.js';
+import { readClear, readDoubt, scannerCommand } from './scanner.js';
+import type { TaskRecord, TaskSource } from './source.js';
+
+export function ledgerSource(agent: string | null): TaskSource {
+  return {
+    async recall(taskId) {
+      const task = (await readLedger()).tasks.get(taskId);
+      if (task) return toRecord(task);
+      throw new CoppiceError('task_unknown', `the ledger has no task ${taskId}`, {
+        hint: 'Record it with `coppice task start` and `coppice task end`.',
+      });
+    },
+    async assignedTasks() {
+      return [...(await readLedger()).tasks.values()].filter((task) => task.agent === agent).map(toRecord);
+    },
+    async triggeredTaskIds() {
+      const { tasks, triggered } = await readLedger();
+      return [...triggered].filter((id) => tasks.get(id)?.agent === agent);
+    },
+    async scan(target, containing) {
+      const options = { cwd: '/', timeoutMs: MINUTE_MS, accept: [0, 2, 3] };
+      const reply = await ask(scannerCommand(target, containing), options);
+      return readDoubt(reply) ?? readClear(reply, target, containing);
+    },
+    removals: removalRecorder(agent),
+  };
+}
+
+// A task whose process is gone stays in progress here: only a recorded end starts the clock.
+function toRecord({ id, agent, status, endedAtMs, brief, note }: Task): TaskRecord {
+  const spelt = status === 'running' ? 'in_progress' : status;
+  return { id, agent, status: spelt, completedAt: isoTime(endedAtMs), brief, summary: null, note };
+}

@@ -1,0 +1,17 @@
+import { usageError } from '../../system/errors.js';
+import type { Binding } from '../binding.js';
+import { happyranchSource } from './happyranch.js';
+import { ledgerSource } from './ledger.js';
+import type { TaskSource } from './source.js';
+
+export function openSource(binding: Binding): TaskSource {
+  return binding.tasks === 'ledger' ? ledgerSource(binding.agent) : happyranchSource(binding);
+}
+
+export function requireLedger({ tasks }: Binding, command: string): void {
+  if (tasks === 'ledger') return;
+  throw usageError(
+    `\`managed ${command}\` needs coppice's own task ledger. With HappyRanch, its daemon does this job.`,
+    'To use the ledger, pass --tasks ledger.',
+  );
+}

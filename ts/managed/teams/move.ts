@@ -1,0 +1,140 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { CoppiceError, errorMessage } from '../../system/errors.js';
+import { ownProcess } from '../../system/process-identity.js';
+import { changeLedger, readLedger } from '../../tasks/ledger.js';
+import type { LedgerState, Move } from '../../tasks/state.js';
+import { isProvedGone, toTaskProcess } from '../../tasks/task-process.js';
+import { advance, nextStep } from './phases.js';
+import { type Blocker, blockersOf, digestOf, type Transfer, workUnderWay } from './preview.js';
+
+const POLL_MS = 250;
+
+export interface MoveStatus extends Transfer, Pick<Move, 'id' | 'key' | 'digest' | 'phase' | 'revision'> {
+  state: 'complete' | 'in_flight' | 'needs_repair';
+  owner: { pid: number; provedGone: boolean };
+  blockers: Blocker[];
+}
+
+export interface Patience {
+  waitMs: number;
+  signal?: AbortSignal;
+}
+
+/** A move needs a ledger that it can read, and a way to prove its owner dead. */
+export async function whyUnavailable(): Promise<string | null> {
+  try {
+    await readLedger();
+    toTaskProcess(ownProcess());
+    return null;
+  } catch (error) {
+    return errorMessage(error);
+  }
+}
+
+export async function previewMove(
+  transfer: Transfer,
+): Promise<Transfer & { digest: string; blockers: Blocker[] }> {
+  const state = await readLedger();
+  return { ...transfer, digest: digestOf(state, transfer), blockers: blockersOf(state, transfer) };
+}
+
+/** With a key that is known, and the same request, this only shows that move. */
+export async function applyMove(
+  request: Transfer & Pick<Move, 'key' | 'digest'>,
+  patience: Patience,
+): Promise<MoveStatus> {
+  const id = `MOVE-${randomBytes(6).toString('hex')}`;
+  const earlier = await changeLedger((state) => {
+    const known = [...state.moves.values()].find(({ key }) => key === request.key);
+    if (known && isDeepStrictEqual(known, { ...known, ...request }))
+      return { records: [], result: statusOf(state, known) };
+    if (known)
+      throw refusal(
+        'key_reused',
+        `that key belongs to ${known.id}, which is another request`,
+        'Choose a new key.',
+      );
+    const lasting = blockersOf(state, request).find(({ passes }) => !passes);
+    if (lasting) throw refusal(lasting.code, lasting.detail, 'Run `preview` to see every blocker.');
+    if (digestOf(state, request) !== request.digest)
+      throw refusal(
+        'stale_digest',
+        'the request or the teams are not as they were previewed',
+        'Run `preview` again.',
+      );
+    const owner = toTaskProcess(ownProcess());
+    return { records: [{ type: 'move_requested', atMs: Date.now(), id, ...request, owner }], result: null };
+  });
+  return earlier ?? carryOn(id, patience);
+}
+
+export async function showMove(idOrKey: string): Promise<MoveStatus> {
+  const state = await readLedger();
+  return statusOf(state, knownMove(state, idOrKey));
+}
+
+/** Takes the move over, which raises its revision: of two that expect the same one, only the first goes on. */
+export async function recoverMove(
+  idOrKey: string,
+  expectedRevision: number,
+  patience: Patience,
+): Promise<MoveStatus> {
+  const id = await changeLedger((state) => {
+    const move = knownMove(state, idOrKey);
+    if (move.revision !== expectedRevision)
+      throw refusal(
+        'wrong_revision',
+        `it is at revision ${move.revision}, not ${expectedRevision}`,
+        'Run `show`.',
+      );
+    if (move.phase === 'complete') return { records: [], result: move.id };
+    if (!isProvedGone(move.owner))
+      throw refusal(
+        'owner_alive',
+        `its owner, process ${move.owner.pid}, is not proved to have ended`,
+        'Wait for it, or end it.',
+      );
+    return {
+      records: [advance({ ...move, owner: toTaskProcess(ownProcess()) }, move.phase)],
+      result: move.id,
+    };
+  });
+  return carryOn(id, patience);
+}
+
+async function carryOn(id: string, { waitMs, signal }: Patience): Promise<MoveStatus> {
+  for (const endsAtMs = performance.now() + waitMs; ;) {
+    const standing = await changeLedger((state) => {
+      const move = knownMove(state, id);
+      const records = nextStep(state, move);
+      return { records, result: records.length === 0 ? statusOf(state, move) : null };
+    });
+    if (standing === null) continue;
+    if (standing.state !== 'in_flight' || signal?.aborted || performance.now() >= endsAtMs) return standing;
+    await sleep(POLL_MS);
+  }
+}
+
+function statusOf(ledger: LedgerState, move: Move): MoveStatus {
+  const { owner, ...facts } = move;
+  const blockers = move.phase === 'requested' || move.phase === 'held' ? workUnderWay(ledger, move) : [];
+  const unfinished = blockers.every(({ passes }) => passes) ? 'in_flight' : 'needs_repair';
+  const state = move.phase === 'complete' ? 'complete' : unfinished;
+  return { ...facts, state, owner: { pid: owner.pid, provedGone: isProvedGone(owner) }, blockers };
+}
+
+function knownMove({ moves }: LedgerState, idOrKey: string): Move {
+  const move = moves.get(idOrKey) ?? [...moves.values()].find(({ key }) => key === idOrKey);
+  if (move) return move;
+  throw refusal(
+    'move_unknown',
+    `no move has the id or key ${idOrKey}`,
+    'If `apply` was cut off, run it again with the same key.',
+  );
+}
+
+function refusal(code: string, why: string, hint: string): CoppiceError {
+  return new CoppiceError(code, `The move is refused (${code}): ${why}.`, { hint });
+}

@@ -1,0 +1,51 @@
+// One function a phase. The record that ends a phase is written last, and all before it can be written twice,
+// so a move that is cut off anywhere is finished by doing that phase again.
+import { holdRelease } from '../../tasks/holds.js';
+import type { LedgerRecord } from '../../tasks/records.js';
+import type { LedgerState, Move } from '../../tasks/state.js';
+import { workUnderWay } from './preview.js';
+
+/** No records means that the move cannot go on now. */
+export function nextStep(state: LedgerState, move: Move): LedgerRecord[] {
+  const steps = { requested: takeHolds, held: changeTeams, moved: release, complete: () => [] };
+  return steps[move.phase](move, state);
+}
+
+export function advance({ id, owner }: Move, phase: Move['phase']): LedgerRecord {
+  return { type: 'move_advanced', atMs: Date.now(), id, phase, owner };
+}
+
+function takeHolds(move: Move): LedgerRecord[] {
+  const subjects = [
+    ...[move.from, move.to].map((subject) => ({ on: 'team', subject }) as const),
+    ...move.agents.map((subject) => ({ on: 'agent', subject }) as const),
+  ];
+  const fixed = {
+    type: 'hold_added',
+    atMs: Date.now(),
+    pin: false,
+    reason: 'team move',
+    expiresAtMs: null,
+    move: move.id,
+  } as const;
+  return [
+    ...subjects.map((held, index) => ({ ...fixed, ...held, id: `${move.id}-${index + 1}` })),
+    advance(move, 'held'),
+  ];
+}
+
+function changeTeams(move: Move, state: LedgerState): LedgerRecord[] {
+  if (workUnderWay(state, move).length > 0) return [];
+  const unmoved = move.agents.filter((agent) => state.teamOfAgent.get(agent) !== move.to);
+  return [
+    ...unmoved.map((agent) => ({ type: 'agent_assigned', atMs: Date.now(), agent, team: move.to }) as const),
+    advance(move, 'moved'),
+  ];
+}
+
+function release(move: Move, { holds }: LedgerState): LedgerRecord[] {
+  return [
+    ...[...holds.values()].filter((hold) => hold.move === move.id).map(holdRelease),
+    advance(move, 'complete'),
+  ];
+}

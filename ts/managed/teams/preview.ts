@@ -1,0 +1,77 @@
+import { isAbandoned } from '../../tasks/claims.js';
+import type { LedgerState, Move } from '../../tasks/state.js';
+import { sha256 } from '../evidence/files.js';
+import { isInterrupted, resolveCommand } from '../removals.js';
+import { membersOf } from './teams.js';
+
+export type Transfer = Pick<Move, 'from' | 'to' | 'agents'>;
+
+export interface Blocker {
+  code: string;
+  detail: string;
+  /** It ends by itself, so a move takes its hold and waits. Any other blocker refuses a new move. */
+  passes: boolean;
+}
+
+/** Changes whenever the request, or who is in either team, does. */
+export function digestOf(state: LedgerState, { from, to, agents }: Transfer): string {
+  return sha256(JSON.stringify([from, to, agents, membersOf(state, from), membersOf(state, to)]));
+}
+
+export function blockersOf(state: LedgerState, transfer: Transfer): Blocker[] {
+  const { from, to, agents } = transfer;
+  const teams = [from, to];
+  const lasting = (code: string, detail: string): Blocker => ({ code, detail, passes: false });
+  return [
+    ...(from === to ? [lasting('same_team', `${from} is both teams`)] : []),
+    ...teams
+      .filter((team) => !state.teams.has(team))
+      .map((team) => lasting('team_unknown', `there is no team ${team}`)),
+    ...agents.flatMap((agent) => {
+      const team = state.teamOfAgent.get(agent);
+      if (team === undefined) return [lasting('agent_unknown', `${agent} is in no team`)];
+      return team === from ? [] : [lasting('agent_not_in_team', `${agent} is in ${team}, not ${from}`)];
+    }),
+    ...[...state.moves.values()]
+      .filter(
+        (move) => move.phase !== 'complete' && [move.from, move.to].some((team) => teams.includes(team)),
+      )
+      .map(({ id }) => lasting('move_in_flight', `${id} has not finished`)),
+    ...workUnderWay(state, transfer),
+  ];
+}
+
+/** What a move that holds both teams still has to see out. */
+export function workUnderWay(state: LedgerState, { from, to, agents }: Transfer): Blocker[] {
+  const affected = new Set<string | null>([...agents, ...membersOf(state, from), ...membersOf(state, to)]);
+  // A move would take an agent out from under its team's hold.
+  const holds = [...state.holds.values()].filter(
+    ({ on, subject, move }) =>
+      !move && (on === 'team' ? [from, to] : on === 'agent' ? agents : []).includes(subject),
+  );
+  const tasks = [...state.tasks.values()].filter(
+    (task) => affected.has(task.agent) && task.status === 'running' && !isAbandoned(task),
+  );
+  const removals = [...state.removals.values()].filter(({ agent }) => affected.has(agent));
+  return [
+    ...holds.map(({ id, on, subject }) => ({
+      code: 'held',
+      detail: `${id} holds the ${on} ${subject}`,
+      passes: false,
+    })),
+    ...tasks.map(({ id, agent }) => ({
+      code: 'task_running',
+      detail: `${agent} is running ${id}`,
+      passes: true,
+    })),
+    ...removals.map((removal) =>
+      isInterrupted(removal)
+        ? {
+            code: 'cleanup_interrupted',
+            detail: `look at ${removal.path}, then run ${resolveCommand(removal)}`,
+            passes: false,
+          }
+        : { code: 'cleanup_running', detail: `${removal.path} is being removed`, passes: true },
+    ),
+  ];
+}

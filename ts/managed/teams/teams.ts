@@ -1,0 +1,46 @@
+import { CoppiceError, usageError } from '../../system/errors.js';
+import { changeLedger, readLedger } from '../../tasks/ledger.js';
+import type { LedgerState } from '../../tasks/state.js';
+
+export interface Team {
+  name: string;
+  agents: string[];
+}
+
+export function membersOf({ teamOfAgent }: LedgerState, team: string): string[] {
+  return [...teamOfAgent].flatMap(([agent, own]) => (own === team ? [agent] : [])).toSorted();
+}
+
+export async function listTeams(): Promise<Team[]> {
+  const state = await readLedger();
+  return [...state.teams].toSorted().map((name) => ({ name, agents: membersOf(state, name) }));
+}
+
+/** Makes the team if it is new, and enrols agents that have none. Changing an agent's team takes a move. */
+export function addTeam(team: string, agents: string[]): Promise<Team> {
+  if (team.trim() === '') throw usageError("A team's name cannot be empty.");
+  return changeLedger((state) => {
+    const newcomers = agents.filter((agent) => state.teamOfAgent.get(agent) !== team);
+    const taken = newcomers.find((agent) => state.teamOfAgent.has(agent));
+    if (taken) {
+      throw new CoppiceError('agent_in_team', `${taken} is in the team ${state.teamOfAgent.get(taken)}.`, {
+        hint: 'Use `coppice managed team move`.',
+      });
+    }
+    if (
+      newcomers.length > 0 &&
+      [...state.holds.values()].some(({ on, subject }) => on === 'team' && subject === team)
+    )
+      throw new CoppiceError('held', `The team ${team} is on hold.`, {
+        hint: 'See `coppice managed hold list`.',
+      });
+    const atMs = Date.now();
+    return {
+      records: [
+        ...(state.teams.has(team) ? [] : [{ type: 'team_added', atMs, team } as const]),
+        ...newcomers.map((agent) => ({ type: 'agent_assigned', atMs, agent, team }) as const),
+      ],
+      result: { name: team, agents: [...membersOf(state, team), ...newcomers].toSorted() },
+    };
+  });
+}

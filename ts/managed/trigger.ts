@@ -1,0 +1,37 @@
+import { randomBytes } from 'node:crypto';
+import { isWithin, realPathSoFar } from '../system/paths.js';
+import { holdsOnAgent, holdsOnPath } from '../tasks/holds.js';
+import { changeLedger } from '../tasks/ledger.js';
+import { taskStart } from '../tasks/tasks.js';
+import { SCHEDULED_MARKER } from './binding.js';
+import { TASK_PREFIX } from './layout.js';
+
+export interface TriggerResult {
+  /** Null if a hold deferred it. That does not count as a run. */
+  taskId: string | null;
+  deferredBy: string[];
+}
+
+/** Records one scheduled cleanup task. Whoever runs the cleanup ends the task. */
+export async function trigger({
+  agent,
+  workspace,
+}: {
+  agent: string;
+  workspace: string;
+}): Promise<TriggerResult> {
+  const path = await realPathSoFar(workspace);
+  return changeLedger<TriggerResult>((state) => {
+    // A pin inside the workspace keeps its own worktree, and no more.
+    const onPath = holdsOnPath(state, path).filter(({ pin, subject }) => !pin || isWithin(path, subject));
+    const deferredBy = [...holdsOnAgent(state, agent), ...onPath].map(({ id }) => id);
+    if (deferredBy.length > 0) return { records: [], result: { taskId: null, deferredBy } };
+    const id = `${TASK_PREFIX}cleanup-${randomBytes(6).toString('hex')}`;
+    const { records } = taskStart(state, { id, path, agent, brief: SCHEDULED_MARKER });
+    // A trigger with no task is ignored, but a marked task with no trigger would stop every later run.
+    return {
+      records: [{ type: 'cleanup_triggered', atMs: Date.now(), id }, ...records],
+      result: { taskId: id, deferredBy },
+    };
+  });
+}
