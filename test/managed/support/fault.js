@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { appendFileSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { files } from '../../../dist/durable/file-layer.js';
 
 /** Calls `effect` just before a file of this name is published or appended to, or just after. Gives the undo. */
@@ -29,14 +30,19 @@ export function withFault(command, effect, where) {
   return { NODE_OPTIONS: `--import=${import.meta.url}`, FAULT: JSON.stringify({ command, effect, where }) };
 }
 
+/** A batch with this time-out reaches it as soon as its runner hangs, and no sooner. */
+export const UNTIL_HUNG_SECONDS = 987;
+
 export const EFFECTS = {
   kill: () => process.kill(process.pid, 'SIGKILL'),
   fail: () => Promise.reject(Object.assign(new Error('EIO: i/o error'), { code: 'EIO' })),
   hang() {
     process.on('SIGTERM', () => {});
     spawn('sh', ['-c', 'trap "" TERM; exec sleep 987'], { stdio: 'ignore' });
+    process.kill(process.ppid, 'SIGUSR2');
     return new Promise(() => {});
   },
+  terminate: () => (process.kill(process.pid, 'SIGTERM'), sleep(50)),
   leaveChild: () => spawn('sleep', ['987'], { stdio: 'ignore' }).unref(),
   chatter: () => void process.stdout.write('hello\n'),
   flood: () => void process.stdout.write('x'.repeat(2 ** 21)),
@@ -47,3 +53,10 @@ export const EFFECTS = {
 
 const fault = JSON.parse(process.env.FAULT ?? 'null');
 if (fault && fault.command === process.argv[3]) onWrite(fault.where, EFFECTS[fault.effect]);
+if (fault?.effect === 'hang' && process.argv[3] === 'batch') {
+  const { setTimeout } = globalThis;
+  globalThis.setTimeout = (callback, delayMs, ...rest) => {
+    if (delayMs === UNTIL_HUNG_SECONDS * 1000) process.once('SIGUSR2', callback);
+    return setTimeout(callback, delayMs, ...rest);
+  };
+}

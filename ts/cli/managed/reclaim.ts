@@ -96,6 +96,13 @@ function show({ decision, path, allocatedBytes, reasons }: Reclaimed): void {
 function finish(result: { candidates: Reclaimed[] }, json: boolean | undefined, ifNone: string): void {
   if (json) printJson(result);
   else if (result.candidates.length === 0) print(ifNone);
+  const isBlind =
+    result.candidates.every(({ decision }) => decision === 'kept') &&
+    result.candidates.some(({ reasons }) => reasons[0]?.code === 'use_unknown');
+  if (isBlind) {
+    notice('coppice: no process scan was complete, so nothing could be cleared.');
+    process.exitCode = EXIT.failed;
+  }
   if (result.candidates.some(({ decision }) => decision === 'anomaly'))
     process.exitCode = EXIT.needsAttention;
 }

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { loadSettings } from '../../settings/load.js';
 import { usageError } from '../../system/errors.js';
 import { isWithin } from '../../system/paths.js';
 import { type Binding, requireScope, storedBinding } from '../binding.js';
@@ -28,6 +29,8 @@ export interface Plan {
 /** Reads and checks every input, and writes nothing. */
 export async function readPlan(binding: Binding, files: BatchFiles): Promise<Plan> {
   requireScope(binding);
+  // A runner that met bad settings would halt the batch for good.
+  await loadSettings();
   const root = await requireInOutput(binding, files.evidenceDir);
   const journal = await requireInOutput(binding, files.journal ?? path.join(root, JOURNAL_NAME));
   if (isWithin(journal, attemptsFolder(root)) || isWithin(root, journal))

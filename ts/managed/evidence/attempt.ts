@@ -61,7 +61,7 @@ export const Eligible = v.strictObject({
   attempt_sha256: v.string(),
   item: Item,
   action: v.picklist(['isolate_cache', 'git_worktree_remove']),
-  measurement: v.record(v.string(), v.number()),
+  measurement: v.unknown(),
   native_inputs: v.array(NativeInput),
 });
 export type Eligible = v.InferOutput<typeof Eligible>;

@@ -75,6 +75,14 @@ export async function readEvidence<T>(file: string, schema: v.GenericSchema<unkn
   return { value: parseInput(file, textOf(file, bytes), schema), sha256: sha256(bytes) };
 }
 
+/** Null if it is missing, or is anything but what the schema wants. */
+export function readIfSound<T>(file: string, schema: v.GenericSchema<unknown, T>): Promise<T | null> {
+  return readEvidence(file, schema).then(
+    ({ value }) => value,
+    () => null,
+  );
+}
+
 export function textOf(file: string, bytes: Buffer): string {
   if (isUtf8(bytes)) return withoutBom(bytes.toString());
   throw badEvidence(`${file} is not UTF-8 text.`, 'Save it as UTF-8.');

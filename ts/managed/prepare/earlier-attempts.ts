@@ -8,10 +8,10 @@ import { exists } from '../../system/paths.js';
 import { haltReason } from '../batch/classify.js';
 import { Stop, stopFile } from '../batch/rounds.js';
 import type { Binding } from '../binding.js';
-import { ATTEMPT_FILES, attemptsFolder, Eligible, Envelope, Terminal } from '../evidence/attempt.js';
-import { readEvidence, writeEvidence } from '../evidence/files.js';
+import { ATTEMPT_FILES, attemptsFolder, Eligible, Terminal } from '../evidence/attempt.js';
+import { badEvidence, readIfSound, writeEvidence } from '../evidence/files.js';
 import type { History } from '../evidence/history.js';
-import { MOST_CANDIDATES } from '../evidence/manifest.js';
+import { Item, MOST_CANDIDATES } from '../evidence/manifest.js';
 import { outputFolder } from '../layout.js';
 
 export const HISTORY_FILES = ['history-exclusions.json', 'earlier-attempts.json'] as const;
@@ -63,7 +63,7 @@ async function evidenceRoots(folder: string, depth: number): Promise<string[]> {
 
 async function exclusionsIn(root: string): Promise<Exclusion[]> {
   const names = await readdir(attemptsFolder(root));
-  const stop = await readIfThere(stopFile(root, names.length), Stop);
+  const stop = await readIfSound(stopFile(root, names.length), Stop);
   const wasBounded =
     stop !== null &&
     (stop.stop_reason !== 'complete' || names.length === MOST_CANDIDATES) &&
@@ -71,19 +71,19 @@ async function exclusionsIn(root: string): Promise<Exclusion[]> {
   const exclusions: Exclusion[] = [];
   for (const attempt of names.map((name) => path.join(attemptsFolder(root), name))) {
     const file = (name: keyof typeof ATTEMPT_FILES): string => path.join(attempt, ATTEMPT_FILES[name]);
-    const item = (await readIfThere(file('envelope'), v.pick(v.object(Envelope.entries), ['item'])))?.item;
-    if (!item) continue;
-    const eligible = await readIfThere(file('eligible'), Eligible);
-    const terminal = (await exists(file('ack'))) ? await readIfThere(file('terminal'), Terminal) : null;
-    const isSettled = terminal !== null && haltReason(item, terminal, eligible) === null;
     // Eligibility is durable before the first change, so an attempt without it changed nothing.
-    if (!isSettled && eligible) exclusions.push({ path: item.candidate, why: 'unfinished_action', attempt });
+    const mayHaveActed = await exists(file('eligible'));
+    const item = (await readIfSound(file('envelope'), v.object({ item: Item })))?.item;
+    if (!item && mayHaveActed)
+      throw badEvidence(`${attempt} may have removed something, but does not say what.`);
+    if (!item) continue;
+    const terminal = (await exists(file('ack'))) ? await readIfSound(file('terminal'), Terminal) : null;
+    const isSettled =
+      terminal && haltReason(item, terminal, await readIfSound(file('eligible'), Eligible)) === null;
+    if (mayHaveActed && !isSettled)
+      exclusions.push({ path: item.candidate, why: 'unfinished_action', attempt });
     else if (wasBounded && v.is(PlainRefusal, terminal?.receipt))
       exclusions.push({ path: item.candidate, why: 'refused_in_bounded_batch', attempt });
   }
   return exclusions;
-}
-
-async function readIfThere<T>(file: string, schema: v.GenericSchema<unknown, T>): Promise<T | null> {
-  return (await exists(file)) ? (await readEvidence(file, schema)).value : null;
 }

@@ -13,7 +13,7 @@ import {
   REFUSAL_INPUT,
   Terminal,
 } from '../evidence/attempt.js';
-import { readEvidence } from '../evidence/files.js';
+import { readIfSound } from '../evidence/files.js';
 
 const Causes = v.array(v.object({ code: v.string(), detail: v.string(), hint: v.nullable(v.string()) }));
 
@@ -32,10 +32,7 @@ export async function readAttempts(root: string): Promise<AttemptSummary[]> {
     .toSorted((one, other) => one - other)
     .map((each) => attemptFolder(root, each))) {
     const read = <T>(name: string, schema: v.GenericSchema<unknown, T>): Promise<T | null> =>
-      readEvidence(path.join(folder, name), schema).then(
-        ({ value }) => value,
-        () => null,
-      );
+      readIfSound(path.join(folder, name), schema);
     const terminal = await read(ATTEMPT_FILES.terminal, Terminal);
     const receipt = v.safeParse(Receipt, terminal?.receipt);
     attempts.push({
