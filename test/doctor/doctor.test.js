@@ -2,9 +2,10 @@ import { chmodSync, mkdirSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { settingsFile } from '../../dist/settings/settings.js';
 import { ledgerFile } from '../../dist/tasks/ledger.js';
-import { fakePrograms } from '../schedule/projects.js';
+import { fakePrograms, rootWithFinishedWork } from '../schedule/projects.js';
+import { root as packageRoot } from '../support/locations.js';
 import { testNeeding } from '../support/needs.js';
-import { coppice, mount } from '../support/programs.js';
+import { coppice, launch, mount } from '../support/programs.js';
 import { freshHome, scratchFolder, writeFiles } from '../support/scratch.js';
 import { startUnreadable } from '../support/unreadable.js';
 
@@ -88,4 +89,19 @@ test('the plain report gives the fix under its finding, and keeps an odd path as
   freshHome();
   const { stdout } = await coppice(['doctor', '/no such\u001b[31m\nfolder']);
   t.regex(stdout, /^WARN {2}disks +\/no such\\x1b\[31m\\nfolder is missing\.\n +→ Mount it/m);
+});
+
+test('a removal that was cut short is found, until it is recovered', async (t) => {
+  freshHome();
+  const { root, worktree } = rootWithFinishedWork();
+  const script = `import { clean } from 'coppice';
+    const onProgress = ({ phase }) => phase === 'deleting' && process.kill(process.pid, 'SIGKILL');
+    await clean({ paths: [process.argv[1]], olderThanMs: 0, onProgress });`;
+  await launch(process.execPath, ['--input-type=module', '-e', script, root], { cwd: packageRoot }).result;
+  t.is(
+    (await doctor()).of('recovery'),
+    `fail: A removal in ${worktree} is under way or was cut short. | Run \`coppice recover\`.`,
+  );
+  await coppice(['recover']);
+  t.regex((await doctor()).of('recovery'), /^ok/);
 });
