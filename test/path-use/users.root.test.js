@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { root } from '../support/locations.js';
 import { testIf, testNeeding } from '../support/needs.js';
@@ -113,6 +113,16 @@ test('the upper layer and the work folder of an overlay block', async (t) => {
   for (const layer of [`${disk}/up,per`, `${disk}/work`]) {
     await assertHits(t, layer, [[pid, 'mount', `${layer} is a layer of the overlay at ${merged}`]]);
   }
+});
+
+const testWithFuse = existsSync('/dev/fuse') ? test : testIf(false, '/dev/fuse');
+
+testWithFuse('a path on a server that never answers holds up nothing', async (t) => {
+  const { parent, tree, elsewhere } = makeTree();
+  await hold(t, ['dead-server:', elsewhere]);
+  await hold(t, [], { argv0: `${elsewhere}/report.txt` });
+  await hold(t, ['chdir:', parent], { argv0: 'elsewhere/report.txt' });
+  await assertClear(t, tree, [], { wrapper: ['timeout', '--signal=KILL', '60'] });
 });
 
 const hasBtrfs =

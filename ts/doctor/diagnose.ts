@@ -7,7 +7,7 @@ import { realPathSoFar } from '../system/paths.js';
 import { checkDisks } from './disks.js';
 import { fail, type Finding, ok } from './finding.js';
 import { checkAddon, checkDeleter, checkKernel } from './machine.js';
-import { checkProcesses, checkSandbox } from './processes.js';
+import { checkProcesses, checkSandbox, checkScanner } from './processes.js';
 import { checkHooks, checkRecovery, checkSchedule, checkStateFolder, checkTasks } from './records.js';
 import { checkGh, checkGit } from './tools.js';
 
@@ -27,6 +27,7 @@ export async function diagnose(given: readonly string[]): Promise<Diagnosis> {
     addon: checkAddon,
     kernel: checkKernel,
     deleter: checkDeleter,
+    scanner: checkScanner,
     sandbox: async () => checkSandbox(await uses(), scope),
     processes: async () => checkProcesses(await uses()),
     settings: checkSettings,

@@ -2,6 +2,7 @@ import psList from 'ps-list';
 import { isAcceptable, needsScope, refusingProcesses } from '../path-use/acceptable.js';
 import type { PathUse } from '../path-use/check.js';
 import { describeReason } from '../path-use/describe.js';
+import { selfTestScanner } from '../path-use/self-test.js';
 import { settingsFile } from '../settings/settings.js';
 import { plural } from '../system/text.js';
 import { fail, type Finding, ok } from './finding.js';
@@ -9,6 +10,14 @@ import { fail, type Finding, ok } from './finding.js';
 const LONGEST_COMMAND = 100;
 // These are about the folder that was asked about, which `disks` reports on.
 const ABOUT_THE_TARGET = /^(target_|containing_worktree)/;
+
+/** Only where a scan depends on the self-test. */
+export async function checkScanner(): Promise<Finding[]> {
+  if (process.platform === 'linux') return [];
+  const failure = await selfTestScanner();
+  if (failure === null) return [ok('finds a child process that holds a scratch folder')];
+  return [fail(failure, 'Check that the folder for temporary files can be written. If it can, report this.')];
+}
 
 export function checkSandbox(uses: PathUse[], scope: string | undefined): Finding[] {
   if (uses.some(needsScope)) {

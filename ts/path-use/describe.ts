@@ -53,7 +53,7 @@ const FIXED: Record<string, [detail: string, hint: string]> = {
     'The processes could not be listed.',
     'On Linux, check that /proc is mounted and that a thread can start.',
   ],
-  platform_unsupported: ['There is no scanner for this system.', 'Use Linux, macOS or Windows.'],
+
   self_test_failed: ['The scanner failed its self-test on this machine.', 'Run `coppice doctor` to see why.'],
   'target_unavailable:vanished': ['The path does not exist.', 'Check its spelling.'],
   'target_unavailable:denied': ['The path may not be read.', 'Run it as the owner of the path.'],

@@ -22,11 +22,13 @@ export async function observe(
   const limits = { maxPids: count(maxPids, 'maxPids'), maxPasses: count(maxEnumPasses, 'maxEnumPasses') };
   if (targets.length === 0) return [];
 
+  const isTrusted = process.platform === 'linux' || (await (await import('./trust.js')).isScannerTrusted());
   const endsAtMs = Date.now() + deadlineMs;
   const subjects = await resolveSubjects(targets, options, deadlineMs);
   const places = [...new Set(subjects.flatMap(({ target, worktree }) => [target, worktree ?? target]))];
   const request = { places: places.map(toBytes), deadlineMs: endsAtMs - Date.now(), ...limits, skipSelf };
   const report = await runNativeJob((control) => addon().scanProcesses(request, control), { signal });
+  if (!isTrusted) report.reasons.push('self_test_failed');
   return judge(subjects, places, report, { ...options, scope });
 }
 

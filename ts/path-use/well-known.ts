@@ -1,4 +1,4 @@
-// Programs that guard secrets make themselves unreadable, and every desktop runs a few.
+// Programs that guard secrets or run with more rights cannot be read, and every desktop has a few.
 // docs/check-path-use.md lists the same names, and a test keeps the two alike.
 import type { PathUseOptions } from './types.js';
 
@@ -20,6 +20,30 @@ export const WELL_KNOWN: Partial<Record<NodeJS.Platform, readonly string[]>> = {
     ],
     ['1password', '1Password-BrowserSupport', 'op', 'bitwarden', 'bitwarden-app', 'keepassxc'],
     ['kwin_wayland', 'kscreenlocker_greet', 'polkit-kde-authentication-agent-1', 'Xorg'],
+  ].flat(),
+  darwin: ['login', 'sudo', 'su', 'sshd', 'sshd-session', 'ssh-agent', 'loginwindow', 'top', 'ps'],
+  win32: [
+    [
+      'csrss',
+      'winlogon',
+      'dwm',
+      'fontdrvhost',
+      'LogonUI',
+      'consent',
+      'ctfmon',
+      'TabTip',
+      'taskhostw',
+      'Taskmgr',
+    ],
+    [
+      'smartscreen',
+      'SecurityHealthSystray',
+      'atieclxx',
+      'NVDisplay.Container',
+      '1Password',
+      'Bitwarden',
+      'KeePassXC',
+    ],
   ].flat(),
 };
 

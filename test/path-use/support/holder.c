@@ -72,6 +72,13 @@ static void descend_past_path_max(void) {
   for (int level = 0; level < 20; level++) mkdir(name, 0755), must(chdir(name));
 }
 
+// Nobody reads its requests, so every look-up in it waits until this process ends.
+static void mount_dead_server(const char *path) {
+  char options[80];
+  sprintf(options, "fd=%ld,rootmode=40000,user_id=0,group_id=0", must(open("/dev/fuse", O_RDWR)));
+  must(mount("none", path, "fuse", 0, options));
+}
+
 static void *hop_threads(void *unused) {
   usleep(300);
   start_thread(hop_threads);
@@ -133,6 +140,7 @@ static void *run(void *unused) {
     else if (IS("bind:")) must(mount(first, word(), NULL, MS_BIND, NULL));
     else if (IS("tmpfs:")) must(mount("none", first, "tmpfs", 0, NULL));
     else if (IS("overlay:")) must(mount("none", word(), "overlay", 0, first));
+    else if (IS("dead-server:")) mount_dead_server(first);
     else if (IS("detach:")) must(umount2(first, MNT_DETACH));
     else if (IS("threads:")) for (int count = atoi(first); count--;) start_thread(idle);
     else if (IS("in-thread")) start_thread(run), idle(NULL);

@@ -9,7 +9,7 @@ use std::fs::File;
 use std::path::Path;
 
 /// Made inside a folder that cannot be locked itself.
-const STAND_IN_NAME: &str = "coppice.lock";
+pub(crate) const STAND_IN_NAME: &str = "coppice.lock";
 
 /// Dropping it closes the descriptor, which releases the lock.
 #[derive(Debug)]

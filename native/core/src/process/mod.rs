@@ -5,7 +5,7 @@ pub mod listeners;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
-mod platform;
+pub(crate) mod platform;
 
 use crate::{Error, Result};
 use std::io;

@@ -55,7 +55,7 @@ pub fn signal(pid: u32, start_ticks: u64, signal: Signal) -> Result<bool> {
 }
 
 /// A running process and its start ticks. While the handle is open, nobody else can get its pid.
-pub(super) fn pin(pid: u32, access: u32) -> io::Result<Option<(OwnedHandle, u64)>> {
+pub(crate) fn pin(pid: u32, access: u32) -> io::Result<Option<(OwnedHandle, u64)>> {
     // `OpenProcess` ignores the two low bits, and would open a neighbour.
     if !pid.is_multiple_of(4) {
         return Ok(None);
@@ -86,11 +86,11 @@ pub(super) fn pin(pid: u32, access: u32) -> io::Result<Option<(OwnedHandle, u64)
     Ok(Some((handle, created + FILETIME_EPOCH_TICKS)))
 }
 
-pub(super) fn check(succeeded: i32) -> io::Result<()> {
+pub(crate) fn check(succeeded: i32) -> io::Result<()> {
     if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-pub(super) fn check_status(status: NTSTATUS) -> io::Result<()> {
+pub(crate) fn check_status(status: NTSTATUS) -> io::Result<()> {
     if status >= 0 {
         return Ok(());
     }
@@ -98,7 +98,7 @@ pub(super) fn check_status(status: NTSTATUS) -> io::Result<()> {
     Err(io::Error::from_raw_os_error(unsafe { RtlNtStatusToDosError(status) }.cast_signed()))
 }
 
-pub(super) fn byte_count<T: ?Sized>(value: &T) -> u32 {
+pub(crate) fn byte_count<T: ?Sized>(value: &T) -> u32 {
     u32::try_from(size_of_val(value)).unwrap_or(u32::MAX)
 }
 
@@ -135,6 +135,11 @@ fn inspect(pid: u32, handle: &OwnedHandle, start_ticks: u64) -> io::Result<Proce
 }
 
 fn snapshot() -> Result<Vec<Process>> {
+    Ok(snapshot_with_sessions()?.into_iter().map(|(process, _)| process).collect())
+}
+
+/// Each process with the number of its log-on session.
+pub(crate) fn snapshot_with_sessions() -> Result<Vec<(Process, u32)>> {
     let mut buffer = vec![0_u64; 64 * 1024];
     let status = loop {
         let size = byte_count(buffer.as_slice());
@@ -166,12 +171,8 @@ fn snapshot() -> Result<Vec<Process>> {
             // The headers call these two reserved, but their places have never moved.
             let created = u64::from_le_bytes(std::array::from_fn(|index| record.Reserved1[24 + index]));
             let parent = record.Reserved2.addr();
-            processes.push(process(
-                to_pid(record.UniqueProcessId.addr()),
-                created + FILETIME_EPOCH_TICKS,
-                parent,
-                name,
-            ));
+            let pid = to_pid(record.UniqueProcessId.addr());
+            processes.push((process(pid, created + FILETIME_EPOCH_TICKS, parent, name), record.SessionId));
         }
         if record.NextEntryOffset == 0 {
             return Ok(processes);

@@ -4,11 +4,10 @@ mod arguments;
 mod budget;
 mod parallel;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "listed/mod.rs")]
 mod platform;
 mod prefixes;
 mod report;
-mod slashed;
 
 pub use report::{Counts, Daemon, Gap, Hit, Host, Kind, PlaceReport, ProcessLabel, Report};
 

@@ -20,6 +20,7 @@ mod process;
 mod procfs;
 mod reading;
 mod sight;
+mod slashed;
 mod sockets;
 mod tally;
 mod task;

@@ -1,5 +1,5 @@
 use super::parse::mountinfo::Mount;
-use crate::scan::slashed::below;
+use super::slashed::below;
 
 /// The mounts of one namespace.
 #[derive(Debug, Default)]

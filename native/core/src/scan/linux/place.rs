@@ -1,8 +1,8 @@
 use super::facts::Facts;
 use super::mount_table::MountTable;
 use super::parse::Device;
+use super::slashed::{below, join};
 use crate::scan::PlaceReport;
-use crate::scan::slashed::{below, join};
 use rustix::fs::CWD;
 use rustix::io::Errno;
 

@@ -4,9 +4,9 @@ use super::facts::Facts;
 use super::parse::maps::Mapping;
 use super::place::Match;
 use super::procfs::Folder;
+use super::slashed::{below, join, normalise};
 use super::view::{Alias, View, real_path};
 use super::views::Views;
-use crate::scan::slashed::{below, join, normalise};
 use rustix::fs::AtFlags;
 use std::sync::Arc;
 
@@ -77,28 +77,39 @@ impl<'a> Sight<'a> {
 
     /// For a path as the task wrote it. An absolute one need not exist; a relative one could be any word, so it must.
     pub fn place_name(&self, task: &Folder, name: &[u8]) -> Vec<Match> {
-        let (written, exists) = if name.starts_with(b"/") {
-            (join(&self.root, name), None)
-        } else {
-            let Some(cwd) = &self.cwd else { return Vec::new() };
-            if Facts::read(task, &[b"cwd/", name].concat(), AtFlags::SYMLINK_NOFOLLOW).is_err() {
-                return Vec::new();
-            }
-            ([cwd, &b"/"[..], name].concat(), Some(true))
+        let is_absolute = name.starts_with(b"/");
+        let written = match &self.cwd {
+            _ if is_absolute => join(&self.root, name),
+            Some(cwd) => [cwd, &b"/"[..], name].concat(),
+            None => return Vec::new(),
         };
         let normal = normalise(&written);
+        if self.may_hang(&normal) {
+            return self.view.look_up(&normal);
+        }
+        if !is_absolute && Facts::read(task, &[b"cwd/", name].concat(), AtFlags::SYMLINK_NOFOLLOW).is_err() {
+            return Vec::new();
+        }
         let mut found = self.view.look_up(&normal);
         // A task may have changed its root after it was given the path.
         found.retain(|found| self.root == b"/" || Facts::at(&found.path).is_ok());
         // Links can be followed only in our own namespace, and those of `/proc/self` would lead to us.
         let is_personal = [&b"/proc"[..], b"/dev/fd"].iter().any(|base| below(&normal, base).is_some())
             || normal.starts_with(b"/dev/std");
-        if !self.is_foreign() && !is_personal && exists.unwrap_or_else(|| Facts::at(&written).is_ok()) {
+        if !self.is_foreign() && !is_personal && (!is_absolute || Facts::at(&written).is_ok()) {
             for real in spellings_without_links(&written).filter(|real| *real != normal) {
                 found.extend(self.view.look_up(&real));
             }
         }
         found
+    }
+
+    /// Any process may name a path on a server that is down. Unless a place is there too, we do not ask it.
+    fn may_hang(&self, path: &[u8]) -> bool {
+        let has_place = |device| {
+            self.views.places.iter().flat_map(|place| &place.origin).any(|origin| origin.device == device)
+        };
+        self.view.mounts.holding(path).is_some_and(|mount| mount.has_server() && !has_place(mount.device))
     }
 
     fn confirms(&self, candidate: &Candidate, facts: &Facts) -> bool {

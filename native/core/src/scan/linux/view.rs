@@ -3,8 +3,8 @@
 use super::mount_table::MountTable;
 use super::parse::mountinfo::Mount;
 use super::place::{Match, Place};
+use super::slashed::{below, join, normalise};
 use crate::scan::prefixes::Prefixes;
-use crate::scan::slashed::{below, join, normalise};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 #[derive(Debug, Default)]

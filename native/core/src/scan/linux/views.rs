@@ -4,8 +4,8 @@ use super::mount_table::MountTable;
 use super::parse::{lines, mountinfo};
 use super::place::Place;
 use super::procfs::{Failure, Folder, Read, read_on};
+use super::slashed::join;
 use super::view::View;
-use crate::scan::slashed::join;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 

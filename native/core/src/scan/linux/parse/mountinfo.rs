@@ -36,6 +36,13 @@ impl Mount {
         pairs.map(|(name, value)| (name, unescape(value)))
     }
 
+    /// Whether another machine or a process answers for it.
+    pub fn has_server(&self) -> bool {
+        const FAMILIES: [&[u8]; 9] =
+            [b"nfs", b"cifs", b"smb", b"fuse", b"autofs", b"9p", b"ceph", b"afs", b"lustre"];
+        FAMILIES.iter().any(|family| self.filesystem.starts_with(family))
+    }
+
     /// The folders that an overlay is made of, as whoever mounted it spelled them.
     pub fn layers(&self) -> Vec<Vec<u8>> {
         if self.filesystem != b"overlay" {

@@ -1,0 +1,185 @@
+//! macOS: libproc.
+
+mod libproc;
+mod records;
+
+use super::inspection::{Inspection, Listed, Owner};
+use super::places::Places;
+use crate::own_descriptor::is_marked;
+use crate::path_bytes::{from_path, to_path};
+use crate::scan::{Budget, Kind, arguments};
+use libc::{proc_bsdinfo, proc_bsdshortinfo, proc_fdinfo, proc_vnodepathinfo, vnode_info_path};
+use records::{OpenFile, Region, Socket, Thread};
+use rustix::fs::OFlags;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+const PROC_FLAG_INEXIT: u32 = 0x4;
+const PROC_FLAG_THCWD: u32 = 0x100;
+/// Firmlinks give everything on the data volume a second name below this.
+const DATA_VOLUME: &str = "/System/Volumes/Data";
+
+pub type Identity = (u64, u64);
+
+pub fn identify(path: &Path) -> io::Result<Identity> {
+    path.metadata().map(|facts| (facts.dev(), facts.ino()))
+}
+
+pub fn spellings(path: &Path) -> Vec<PathBuf> {
+    vec![path.to_owned()]
+}
+
+/// The kernel and `realpath` both spell a name as it is stored, so case needs no folding.
+pub fn comparable(path: &Path) -> Vec<u8> {
+    path.strip_prefix(DATA_VOLUME)
+        .map_or_else(|_| from_path(path), |rest| from_path(&Path::new("/").join(rest)))
+}
+
+/// A look below `/net` would mount a server's share, and `/dev/fd` leads to our own descriptors.
+pub fn may_look_up(path: &Path) -> bool {
+    !path.starts_with("/net") && !path.starts_with("/dev")
+}
+
+pub struct Snapshot {
+    pub processes: Vec<Listed>,
+}
+
+impl Snapshot {
+    /// Pids are handed out in order, so within one scan a pid is as good as an identity.
+    pub fn take(_places: &Places) -> io::Result<Self> {
+        Ok(Self {
+            processes: libproc::all_pids()?.into_iter().map(|pid| Listed { pid, start_ticks: 0 }).collect(),
+        })
+    }
+
+    #[expect(clippy::unused_self, reason = "Windows has the same method, and keeps its handles here")]
+    pub fn inspect(&self, &Listed { pid, .. }: &Listed, budget: &Budget) -> Inspection {
+        let mut found = Inspection::default();
+        // Unlike the full record, this one is open to every user.
+        let short = libproc::record::<proc_bsdshortinfo>(pid, 0);
+        found.has_exited = has_ended(&short);
+        let Some(before) = found.note("identity", short).filter(|_| !found.has_exited) else { return found };
+        let (uid, uids) = (rustix::process::geteuid().as_raw(), uids_of(&before));
+        (found.name, found.parent) = (records::text(&before.pbsi_comm), before.pbsi_ppid);
+        found.owner = match uids {
+            _ if uids.contains(&uid) => Owner::Us,
+            [0, ..] => Owner::System,
+            _ => Owner::Other,
+        };
+        if pid == 0 || uid != 0 && uids != [uid; 3] {
+            found.failures.extend((pid != 0 && found.owner == Owner::Us).then(|| "mixed_credentials".into()));
+            return found;
+        }
+        read(pid, budget, &mut found);
+        let short = libproc::record::<proc_bsdshortinfo>(pid, 0);
+        found.has_exited = has_ended(&short);
+        if found.note("identity", short).is_some_and(|after| uids_of(&after) != uids) {
+            found.failures.push("credential_transition".into());
+        }
+        found
+    }
+}
+
+fn read(pid: u32, budget: &Budget, found: &mut Inspection) {
+    let Some(identity) = found.note("identity", libproc::record::<proc_bsdinfo>(pid, 0)) else { return };
+    found.is_scanned = true;
+    if identity.pbi_name[0] != 0 {
+        found.name = records::text(&identity.pbi_name);
+    }
+    if let Some(folders) = found.note("cwd", libproc::record::<proc_vnodepathinfo>(pid, 0)) {
+        add(found, Kind::Cwd, &folders.pvi_cdir);
+        add(found, Kind::Root, &folders.pvi_rdir);
+    }
+    if identity.pbi_flags & PROC_FLAG_THCWD != 0 {
+        read_threads(pid, found);
+    }
+    // A program that has been deleted has no path, and is still among the mappings.
+    found.references.extend(libproc::program(pid).map(|path| (Kind::Exe, to_path(&path))));
+    read_descriptors(pid, budget, found);
+    read_mappings(pid, budget, found);
+    if let Some((words, variables)) = found.note("cmdline", libproc::arguments_and_environment(pid)) {
+        found.arguments = words;
+        found.environments =
+            variables.iter().filter_map(|text| Some(arguments::environment_in(text)?.to_vec())).collect();
+    }
+}
+
+fn read_threads(pid: u32, found: &mut Inspection) {
+    for handle in found.note("threads", libproc::list::<u64>(pid)).unwrap_or_default() {
+        if let Some(Some(thread)) =
+            found.note("cwd", unless(libproc::record::<Thread>(pid, handle), &[libc::ESRCH]))
+        {
+            add(found, Kind::Cwd, &thread.cwd);
+        }
+    }
+}
+
+fn read_descriptors(pid: u32, budget: &Budget, found: &mut Inspection) {
+    // Closed meanwhile, or revoked as the terminal of an ended session is.
+    const GONE: [i32; 3] = [libc::EBADF, libc::ENOENT, libc::ENOTSOCK];
+    let descriptors = found.note("fd_list", libproc::list::<proc_fdinfo>(pid)).unwrap_or_default();
+    for entry in descriptors.iter().take_while(|_| budget.admits()) {
+        match entry.proc_fdtype.cast_signed() {
+            libc::PROX_FDTYPE_VNODE => {
+                let file =
+                    found.note("fd", unless(libproc::descriptor::<OpenFile>(pid, entry.proc_fd), &GONE));
+                // The kernel keeps the access mode as one more than `open` takes it.
+                let is_addons = |file: &OpenFile| {
+                    pid == std::process::id()
+                        && is_marked(OFlags::from_bits_retain(file.flags.wrapping_sub(1)))
+                };
+                if let Some(file) = file.flatten().filter(|file| !is_addons(file)) {
+                    add(found, Kind::Fd, &file.vnode);
+                }
+            }
+            libc::PROX_FDTYPE_SOCKET => {
+                let socket =
+                    found.note("sockets", unless(libproc::descriptor::<Socket>(pid, entry.proc_fd), &GONE));
+                let path = socket.flatten().and_then(|socket| socket.bound_path());
+                found.references.extend(path.map(|path| (Kind::Socket, to_path(&path))));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn read_mappings(pid: u32, budget: &Budget, found: &mut Inspection) {
+    let mut address = 0;
+    // Past the last region the answer is `EINVAL`.
+    while budget.admits()
+        && let Some(Some(region)) =
+            found.note("maps", unless(libproc::record::<Region>(pid, address), &[libc::EINVAL]))
+    {
+        add(found, Kind::Maps, &region.vnode);
+        let Some(next) = region.address.checked_add(region.bytes).filter(|&next| next > address) else {
+            return;
+        };
+        address = next;
+    }
+}
+
+fn add(found: &mut Inspection, kind: Kind, vnode: &vnode_info_path) {
+    let reference = (kind, to_path(&records::text(vnode.vip_path.as_flattened())));
+    if reference.1.is_absolute() && found.references.last() != Some(&reference) {
+        found.references.push(reference);
+    }
+}
+
+fn uids_of(process: &proc_bsdshortinfo) -> [u32; 3] {
+    [process.pbsi_ruid, process.pbsi_uid, process.pbsi_svuid]
+}
+
+fn has_ended(process: &io::Result<proc_bsdshortinfo>) -> bool {
+    match process {
+        Ok(process) => process.pbsi_status == libc::SZOMB || process.pbsi_flags & PROC_FLAG_INEXIT != 0,
+        Err(error) => error.raw_os_error() == Some(libc::ESRCH),
+    }
+}
+
+fn unless<T>(outcome: io::Result<T>, harmless: &[i32]) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.raw_os_error().is_some_and(|code| harmless.contains(&code)) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
