@@ -47,7 +47,7 @@ async function main() {
 
 function contenders(load, targets) {
   const [target] = targets;
-  const command = [process.execPath, checkPathUseBin, target];
+  const command = [process.execPath, checkPathUseBin, target, '--deadline-seconds', '300'];
   const ours = { 'check-path-use': () => run(command, 0) };
   if (load === 'idle') return { ...ours, 'node -e 0': () => run([process.execPath, '-e', '0'], 0) };
   // Each peer exits with 1 when it finds nothing.

@@ -113,10 +113,9 @@ fn terminate(handle: &OwnedHandle) -> io::Result<()> {
     })
 }
 
-fn inspect(pid: u32, handle: &OwnedHandle, start_ticks: u64) -> io::Result<Process> {
-    let raw = handle.as_raw_handle();
+pub(crate) fn basic_information(process: &OwnedHandle) -> io::Result<PROCESS_BASIC_INFORMATION> {
     let mut basic = PROCESS_BASIC_INFORMATION::default();
-    let size = byte_count(&basic);
+    let (raw, size) = (process.as_raw_handle(), byte_count(&basic));
     // SAFETY: the handle is open, and the buffer has the stated size.
     check_status(unsafe {
         NtQueryInformationProcess(
@@ -127,6 +126,12 @@ fn inspect(pid: u32, handle: &OwnedHandle, start_ticks: u64) -> io::Result<Proce
             ptr::null_mut(),
         )
     })?;
+    Ok(basic)
+}
+
+fn inspect(pid: u32, handle: &OwnedHandle, start_ticks: u64) -> io::Result<Process> {
+    let raw = handle.as_raw_handle();
+    let basic = basic_information(handle)?;
     let (mut image, mut length) = ([0; 1024], 1024);
     // SAFETY: the handle is open, and the buffer has the stated length.
     check(unsafe { QueryFullProcessImageNameW(raw, 0, image.as_mut_ptr(), &raw mut length) })?;

@@ -1,19 +1,17 @@
 //! What a process has mapped, and what it keeps in its own memory: its folder, command line and environment.
 
 use super::paths::{MAX_PATH_UNITS, with_long_names};
-use crate::process::platform::{byte_count, check, check_status};
+use crate::process::platform::{basic_information, check};
 use crate::scan::{Budget, Kind, arguments};
 use std::ffi::OsString;
 use std::os::windows::ffi::OsStringExt;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::path::PathBuf;
 use std::{io, ptr};
-use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessBasicInformation};
 use windows_sys::Win32::Foundation::{ERROR_INVALID_PARAMETER, STILL_ACTIVE};
 use windows_sys::Win32::System::Diagnostics::Debug::ReadProcessMemory;
 use windows_sys::Win32::System::Memory::{MEM_IMAGE, MEM_MAPPED, MEMORY_BASIC_INFORMATION, VirtualQueryEx};
 use windows_sys::Win32::System::ProcessStatus::K32GetMappedFileNameW;
-use windows_sys::Win32::System::Threading::PROCESS_BASIC_INFORMATION;
 
 // Offsets in the 64-bit `PEB` and `RTL_USER_PROCESS_PARAMETERS`, which a 32-bit process has as well. Its working
 // folder there may be stale, but it holds a handle on the real one.
@@ -110,22 +108,6 @@ pub fn mapped_files(process: &OwnedHandle, budget: &Budget) -> io::Result<Vec<(K
 /// Such a process refuses every question, before its handle says that it has ended.
 pub fn is_exiting(process: &OwnedHandle) -> bool {
     basic_information(process).is_ok_and(|basic| basic.ExitStatus != STILL_ACTIVE)
-}
-
-fn basic_information(process: &OwnedHandle) -> io::Result<PROCESS_BASIC_INFORMATION> {
-    let mut basic = PROCESS_BASIC_INFORMATION::default();
-    let (raw, size) = (process.as_raw_handle(), byte_count(&basic));
-    // SAFETY: the handle is open, and the buffer has the stated size.
-    check_status(unsafe {
-        NtQueryInformationProcess(
-            raw,
-            ProcessBasicInformation,
-            (&raw mut basic).cast(),
-            size,
-            ptr::null_mut(),
-        )
-    })?;
-    Ok(basic)
 }
 
 /// A `UNICODE_STRING` has its length in bytes in the low 16 bits of one word, and its address in the next.
