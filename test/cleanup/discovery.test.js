@@ -77,6 +77,12 @@ test('a missing path, a file or no git gets a clear message, and nothing is lost
   t.deepEqual(describeTree(path.dirname(repository)), before);
 });
 
+test('more worktrees than the limit are refused before any is read', async (t) => {
+  const { repository } = finishedWorktree();
+  exec('sh', ['-c', 'seq 10000 | xargs touch'], { cwd: path.join(repository, '.git/worktrees') });
+  await t.throwsAsync(scan({ paths: [repository] }), { message: /more than 10000 registrations/ });
+});
+
 const BREAKAGES = {
   'a garbled HEAD': (repository) => writeFiles(repository, { '.git/HEAD': 'garbage' }),
   'a garbled config': (repository) => writeFiles(repository, { '.git/config': '[[[' }),

@@ -2,6 +2,7 @@
 import { insist, Refusal } from '../engine/actions/attempt.js';
 import { putBack, removeIsolationFolder } from '../engine/actions/isolation.js';
 import { isWhole } from '../engine/actions/remove-worktree.js';
+import { requireTrustedDeleter } from '../engine/deleter-self-test.js';
 import { useVerdict } from '../engine/gates/unused.js';
 import { exists, identityOf } from '../system/paths.js';
 import { type Summary, Tree } from '../system/tree.js';
@@ -80,6 +81,7 @@ async function finishDeleting(
   identity: string | null,
   newestMsOf: (summary: Summary) => number | undefined,
 ): Promise<void> {
+  await requireTrustedDeleter();
   await insist(async () => claimsVerdict(claimsOn(await readClaims(), intent.container)));
   await insist(async () => useVerdict(await passOptions(context).checkUse(folder)));
   await Tree.with(folder, async (tree) => {

@@ -1,11 +1,6 @@
-import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import os from 'node:os';
-import path from 'node:path';
+import { selfTestDeleter } from '../engine/deleter-self-test.js';
 import { addon } from '../system/addon.js';
-import { isDiskFull } from '../system/errors.js';
-import { realPath } from '../system/paths.js';
-import { Tree } from '../system/tree.js';
 import { fail, type Finding, ok, warn } from './finding.js';
 
 const LINUX_FEATURES = [
@@ -39,28 +34,8 @@ export function checkKernel(): Finding[] {
 
 /** A version number says nothing of a seccomp filter, so the deleter is tried on a scratch folder. */
 export async function checkDeleter(): Promise<Finding[]> {
-  let scratch: string | undefined;
-  try {
-    scratch = await realPath(await mkdtemp(path.join(os.tmpdir(), 'coppice-doctor-')));
-    const [doomed, outside] = [path.join(scratch, 'doomed'), path.join(scratch, 'outside')];
-    for (const folder of [doomed, outside]) {
-      await mkdir(folder);
-      await writeFile(path.join(folder, 'file'), '');
-    }
-    await symlink(outside, path.join(doomed, 'link'), 'junction');
-    await Tree.with(doomed, (tree) => tree.delete());
-    if (!existsSync(doomed) && existsSync(path.join(outside, 'file')))
-      return [ok('removes a scratch folder and follows no link')];
-    return [
-      fail(
-        'It did not remove exactly its scratch folder.',
-        'Do not run `coppice clean` on this machine, and report this.',
-      ),
-    ];
-  } catch (error) {
-    if (!isDiskFull(error)) throw error;
-    return [warn(`It was not tried, since ${os.tmpdir()} is full.`, 'Set TMPDIR to a folder with room.')];
-  } finally {
-    if (scratch) await rm(scratch, { recursive: true });
-  }
+  const failure = await selfTestDeleter();
+  if (failure === null) return [ok('removes a scratch folder and follows no link')];
+  if (/ENOSPC|EDQUOT/.test(failure)) return [warn(failure, 'Set TMPDIR to a folder with room.')];
+  return [fail(failure, 'Cleanup cannot be trusted on this machine; please report this.')];
 }

@@ -13,6 +13,8 @@ export interface Head {
 
 /** `gitFolder` is a worktree's admin folder, which answers even when the worktree is missing. */
 export async function readHead(gitFolder: string, options?: GitOptions): Promise<Head> {
+  const plain = await readPlainHead(gitFolder);
+  if (plain) return plain;
   const args = ['--git-dir=.', 'rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'];
   const [commit = '', name = ''] = await gitLines(gitFolder, args, { ...options, accept: [128] });
   if (OBJECT_ID.test(commit)) return { commit, branch: branchName(name) };
@@ -38,6 +40,17 @@ export async function lastHeadMoveMs(gitFolder: string, options?: GitOptions): P
     '--',
   ];
   return secondsToMs(/\{(\d+)\}/.exec(await gitText(gitFolder, args, { ...options, accept: [128] })));
+}
+
+/** Spares a process in the usual case, where HEAD is detached or names a branch that has a file of its own. */
+async function readPlainHead(gitFolder: string): Promise<Head | null> {
+  const [head, common] = await Promise.all(
+    ['HEAD', 'commondir'].map((name) => readLine(path.join(gitFolder, name))),
+  );
+  if (head && OBJECT_ID.test(head)) return { commit: head, branch: null };
+  const ref = /^ref: (refs\/heads\/.+)$/.exec(head ?? '')?.[1];
+  const commit = ref && (await readLine(path.resolve(gitFolder, common ?? '', ref)).catch(() => null));
+  return ref && commit && OBJECT_ID.test(commit) ? { commit, branch: branchName(ref) } : null;
 }
 
 function branchName(ref: string): string | null {

@@ -3,12 +3,13 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import pMap from 'p-map';
-import { unlessMissing } from '../system/errors.js';
+import { CoppiceError, unlessMissing } from '../system/errors.js';
 import { fromBytes, toBytes } from '../system/path-bytes.js';
 import { realPath, realPathSoFar } from '../system/paths.js';
 import { gitText, type GitOptions } from './run.js';
 
 const READS_AT_ONCE = 16;
+const MOST_WORKTREES = 10_000;
 
 export interface Repository {
   /** The primary checkout, or the repository's own folder where it has none. */
@@ -41,6 +42,11 @@ export async function openRepository(folder: string, options?: GitOptions): Prom
 export async function listRegistrations({ commonFolder }: Repository): Promise<Registration[]> {
   const folder = path.join(commonFolder, 'worktrees');
   const names = (await unlessMissing(readdir(toBytes(folder), { encoding: 'buffer' }))) ?? [];
+  if (names.length > MOST_WORKTREES) {
+    throw new CoppiceError('too_many_worktrees', `${folder} has more than ${MOST_WORKTREES} registrations.`, {
+      hint: 'Remove some with `git worktree remove`.',
+    });
+  }
   const adminFolders = names.map((name) => path.join(folder, fromBytes(name))).toSorted();
   const found = await pMap(adminFolders, readRegistration, { concurrency: READS_AT_ONCE });
   return found.filter((registration) => registration !== null);

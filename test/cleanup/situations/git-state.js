@@ -90,7 +90,7 @@ export const GIT_STATE = {
     },
   },
   'a branch with no commit': {
-    kept: 'git_failed',
+    kept: 'no_commit',
     marker: false,
     build: ({ worktree }) => git(worktree, 'switch', '--quiet', '--orphan', 'new'),
   },

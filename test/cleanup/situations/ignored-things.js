@@ -72,6 +72,14 @@ export const IGNORED_THINGS = {
       writeFiles(worktree, { 'out.local/a': 'x'.repeat(2000) })
     ),
   },
+  'what a managed cleanup left half done': {
+    kept: 'managed_attempt',
+    build: ({ worktree }) =>
+      writeFiles(worktree, {
+        '.workspace-cleanup-isolate.a1/.gitignore': '*',
+        '.workspace-cleanup-isolate.a1/a': MARKER,
+      }),
+  },
   'a repository in an ignored folder': {
     kept: 'nested_repository',
     build: ({ worktree }) =>

@@ -5,6 +5,7 @@ import { toBytes } from '../../system/path-bytes.js';
 import { identityOf } from '../../system/paths.js';
 import { Tree } from '../../system/tree.js';
 import type { Clearance } from '../clearance.js';
+import { requireTrustedDeleter } from '../deleter-self-test.js';
 import type { Pass } from '../pass.js';
 import type { Intent, Outcome, Residue } from '../policy.js';
 import type { Target } from '../target.js';
@@ -49,6 +50,7 @@ export async function carryOut<T extends Target>(
   intent: Intent,
   act: (removed: string[]) => Promise<void>,
 ): Promise<Attempt> {
+  await requireTrustedDeleter();
   const protectedPaths = [...new Set(targets.flatMap((target) => policy.action.protectedPaths(target)))];
   const before = await Promise.all(protectedPaths.map(standingOf));
   pass.options.signal?.throwIfAborted();

@@ -7,7 +7,7 @@ import { noNestedWork } from '../gates/no-nested-work.js';
 import { evidence } from '../pass.js';
 import { type Checkout, worktreeTarget } from '../target.js';
 import { type Cache, cachesIn } from './caches.js';
-import { listingOf } from './git-state.js';
+import { headOf, listingOf } from './git-state.js';
 import { treeOf } from './tree.js';
 
 /** Every entry of a worktree that is not tracked and unchanged, and not in an expendable cache. */
@@ -39,14 +39,16 @@ export const contentsOf = evidence('contents', async (pass, checkout: Checkout):
   const [tree, listing, staged] = await Promise.all([
     treeOf(pass, worktreeTarget(checkout)),
     listingOf(pass, checkout),
-    stagedPaths(checkout, pass.abortable),
+    headOf(pass, checkout).then(({ commit }) => (commit ? stagedPaths(checkout, pass.abortable) : null)),
   ]);
   const caches = (await expendableCachesIn(pass, checkout)).map(({ relativePath }) => relativePath);
   const found = await tree.compareTracked(listing.raw, caches, pass.abortable);
   const { edited, stripped } = await classifyConversions(checkout, listing, found.differing, pass.abortable);
   const untracked = new Set(listing.untracked);
   return {
-    changed: [...new Set([...edited, ...staged, ...found.missing, ...found.modeChanged])].toSorted(),
+    changed: [
+      ...new Set([...edited, ...(staged ?? listing.tracked.keys()), ...found.missing, ...found.modeChanged]),
+    ].toSorted(),
     untracked: listing.untracked,
     repositories: await tree.findRepositories('', caches),
     ignored: found.notTracked.filter(({ path, kind }) => kind !== 'special' && !untracked.has(path)),

@@ -4,6 +4,7 @@ import { toBytes } from '../../system/path-bytes.js';
 import { realPath } from '../../system/paths.js';
 import { suggestedCommand } from '../../system/text.js';
 import type { Obstacle } from '../../system/tree.js';
+import { requireTrustedDeleter } from '../deleter-self-test.js';
 import { summaryOf } from '../evidence/tree.js';
 import type { Gate } from '../gate.js';
 import { type Reason, refuse, refuseFor } from '../verdict.js';
@@ -40,6 +41,7 @@ const EXPLANATIONS: Record<Obstacle['kind'], (where: string) => Reason> = {
 export const ours: Gate = {
   id: 'ours',
   async check(target, pass) {
+    await requireTrustedDeleter();
     if ((await realPath(target.path)) !== target.path) {
       return refuse('is_link', `${target.path} is reached through a link`, 'Name the real folder.');
     }

@@ -1,0 +1,44 @@
+import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import { selfTestOnce } from '../settings/self-tests.js';
+import { CoppiceError, errorMessage } from '../system/errors.js';
+import { exists, realPath } from '../system/paths.js';
+import { Tree } from '../system/tree.js';
+
+/** The Windows and macOS deleters have not run on every system that they meet, so each must first prove itself. */
+export async function requireTrustedDeleter(): Promise<void> {
+  const failure = process.platform === 'linux' ? null : await selfTestOnce('deleter', selfTestDeleter);
+  if (failure === null) return;
+  throw new CoppiceError('deleter_untrusted', `The deleter failed its self-test. ${failure}`, {
+    hint: 'Run `coppice doctor`.',
+  });
+}
+
+/** Deletes a scratch folder that holds a link to a canary. Gives what went wrong, or null if nothing did. */
+export async function selfTestDeleter(): Promise<string | null> {
+  let scratch: string | undefined;
+  try {
+    scratch = await realPath(await mkdtemp(path.join(os.tmpdir(), 'coppice-delete-')));
+    return await tryIn(scratch);
+  } catch (error) {
+    return `It could not be tried: ${errorMessage(error)}`;
+  } finally {
+    if (scratch) await rm(scratch, { recursive: true, maxRetries: 5 }).catch(() => {});
+  }
+}
+
+async function tryIn(scratch: string): Promise<string | null> {
+  const [doomed, outside] = [path.join(scratch, 'doomed'), path.join(scratch, 'outside')];
+  for (const folder of [doomed, outside]) {
+    await mkdir(folder);
+    await writeFile(path.join(folder, 'canary'), '');
+  }
+  await symlink(outside, path.join(doomed, 'link'), 'junction').catch(() => {});
+  // Some systems report success for a link that they did not make.
+  if (!(await exists(path.join(doomed, 'link', 'canary'))))
+    return 'This system cannot make a link to try it on.';
+  await Tree.with(doomed, (tree) => tree.delete());
+  if (!(await exists(path.join(outside, 'canary')))) return 'It deleted a file behind a link.';
+  return (await exists(doomed)) ? 'It left its scratch folder in place.' : null;
+}

@@ -1,0 +1,34 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import os from 'node:os';
+import path from 'node:path';
+import { stateFolder } from './folders.js';
+
+/** Gives what went wrong, or null if nothing did. */
+export type SelfTest = () => Promise<string | null>;
+
+const passing = new Map<string, Promise<string | null>>();
+
+/** Runs a self-test unless it has passed here before. A pass lasts until coppice or the system is upgraded. */
+export async function selfTestOnce(name: string, selfTest: SelfTest): Promise<string | null> {
+  const outcome = passing.get(name) ?? recallOrRun(name, selfTest);
+  passing.set(name, outcome);
+  const failure = await outcome;
+  if (failure !== null) passing.delete(name);
+  return failure;
+}
+
+async function recallOrRun(name: string, selfTest: SelfTest): Promise<string | null> {
+  const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+  const mark = path.join(stateFolder(), 'self-tests', `${name}-${version}-${process.arch}-${os.release()}`);
+  if (existsSync(mark)) return null;
+  const failure = await selfTest();
+  if (failure !== null) return failure;
+  try {
+    mkdirSync(path.dirname(mark), { recursive: true, mode: 0o700 });
+    writeFileSync(mark, '');
+  } catch {
+    // Without the mark, the next run only tests again.
+  }
+  return null;
+}
