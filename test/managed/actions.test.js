@@ -13,6 +13,7 @@ import * as v from 'valibot';
 import { Receipt } from '../../dist/managed/candidate/receipt.js';
 import { addHold } from '../../dist/managed/holds.js';
 import { listRemovals } from '../../dist/managed/removals.js';
+import { Tree } from '../../dist/system/tree.js';
 import { testNeeding } from '../support/needs.js';
 import { exec } from '../support/programs.js';
 import { commit, git } from '../support/repositories.js';
@@ -45,6 +46,14 @@ function onCall(t, name, pattern, nth, effect) {
     return original(...args);
   });
   t.teardown(() => swap(original));
+}
+
+function afterDeleting(t, effect) {
+  const original = Object.getOwnPropertyDescriptor(Tree.prototype, 'delete');
+  Tree.prototype.delete = function (...args) {
+    return original.value.apply(this, args).then(effect);
+  };
+  t.teardown(() => Object.defineProperty(Tree.prototype, 'delete', original));
 }
 
 const onEligible = (t, effect) => t.teardown(onWrite({ name: 'eligible.json' }, effect));
@@ -179,11 +188,7 @@ const ANOMALIES = [
     (t, w) => onStarted(t, () => writeFiles(isolated(w), { 'left-pad/late.js': '' })),
   ],
   ['action_failed', 'worktree', (t, w) => onStarted(t, () => git(w.primary, 'worktree', 'lock', w.worktree))],
-  [
-    'action_residual',
-    'cache',
-    (t, w) => onCall(t, 'lstat', /0-node_modules$/, 2, () => mkdirSync(isolated(w))),
-  ],
+  ['action_residual', 'cache', (t, w) => afterDeleting(t, () => mkdirSync(isolated(w)))],
   [
     'action_isolation_residual',
     'cache',
