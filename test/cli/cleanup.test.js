@@ -105,6 +105,13 @@ test('a blind clean exits 1', async (t) => {
   t.true(existsSync(worktree));
 });
 
+test('a blind scan still gives the reasons that it can see', async (t) => {
+  const { repository, worktree } = finishedWorktree();
+  writeFiles(worktree, { notes: 'x' });
+  const { json } = await coppice(['scan', repository, '--json', ...NOW], { env: { COPPICE_SCOPE: '' } });
+  t.like(json, { blind: true, candidates: [{ reasons: [{ code: 'untracked_files' }] }] });
+});
+
 test('explain runs every gate, even after one has refused', async (t) => {
   const { worktree } = finishedWorktree();
   writeFiles(worktree, { untracked: 'x' });

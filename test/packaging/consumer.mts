@@ -1,11 +1,21 @@
 // Compiled and run against the installed package, as a user's program would be.
 import { checkPathUse, clean, scan, type ScanReport, undo } from 'coppice';
 import * as cutover from 'coppice/cutover';
+import * as managed from 'coppice/managed';
+import * as supervisor from 'coppice/supervisor';
 
 const scanning: (options: { paths: string[] }) => Promise<ScanReport> = scan;
 // @ts-expect-error This fails to fail if the declarations are missing or loose.
 const misuse = (): unknown => clean({ olderThanMs: '7d' });
 
-const functions = [scanning, misuse, undo, checkPathUse, cutover.planCastleCutover];
+const functions = [
+  scanning,
+  misuse,
+  undo,
+  checkPathUse,
+  cutover.planCastleCutover,
+  supervisor.runWindowsSupervisorHandoff,
+  managed.runObserved,
+];
 if (functions.some((each) => typeof each !== 'function')) throw new Error('An export is missing.');
 console.log('The library imports, with its types.');

@@ -38,7 +38,13 @@ export async function makePlan(
 
   const pointers = new PointerIndex(sites.map(({ checkout }) => checkout));
   const surveys = await eachSite(base, options, sites, async (context, pass, site) => {
-    const surveyed = await survey(context, pass, site, everyGate);
+    const isUseUnknown = useOf.get(site.checkout.path)?.state === 'unknown';
+    const surveyed = await survey(
+      context,
+      pass,
+      site,
+      everyGate ? 'every gate' : isUseUnknown ? 'use last' : 'usual',
+    );
     await pointers.addFrom(context, pass, site.checkout);
     return surveyed;
   });

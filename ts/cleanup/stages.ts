@@ -20,8 +20,18 @@ import { shortLivedBranch } from './gates/short-lived-branch.js';
 import { unclaimed } from './gates/unclaimed.js';
 import { wanted } from './gates/wanted.js';
 
-export function stagesFor<T extends CheckoutTarget>(context: Context, target: T): Stages<T> {
-  return (target.kind === 'worktree' ? worktreeStages(context) : cacheStages(context)) as Stages<T>;
+/** `use last` is for a process scan that could not tell, which would otherwise hide every better reason. */
+export type GateOrder = 'usual' | 'every gate' | 'use last';
+
+export function stagesFor<T extends CheckoutTarget>(
+  context: Context,
+  target: T,
+  order: GateOrder = 'usual',
+): Stages<T> {
+  const stages = (target.kind === 'worktree' ? worktreeStages(context) : cacheStages(context)) as Stages<T>;
+  if (order === 'usual') return stages;
+  if (order === 'every gate') return [stages.flat()];
+  return [...stages.map((stage) => stage.filter((gate) => gate !== unused)), [unused]];
 }
 
 function worktreeStages(context: Context): Stages<WorktreeTarget> {

@@ -13,7 +13,7 @@ import type { Site } from './discovery/discover.js';
 import { asOrphan } from './discovery/strays.js';
 import { idleSinceMsOf } from './evidence.js';
 import { stateOf } from './gates/unchanged.js';
-import { stagesFor } from './stages.js';
+import { type GateOrder, stagesFor } from './stages.js';
 import type { Candidate } from './types.js';
 
 export interface Row {
@@ -32,8 +32,7 @@ export interface Survey {
   state: string | null;
 }
 
-/** With `everyGate`, a refusal does not spare the later gates. */
-export async function survey(context: Context, pass: Pass, site: Site, everyGate: boolean): Promise<Survey> {
+export async function survey(context: Context, pass: Pass, site: Site, order: GateOrder): Promise<Survey> {
   const { checkout, wanted } = site;
   if (wanted !== 'everything' && wanted.size === 0) return { site, rows: [], orphans: [], state: null };
   // Whatever fails here fails again in a gate, which reports it.
@@ -60,9 +59,8 @@ export async function survey(context: Context, pass: Pass, site: Site, everyGate
     },
   });
   const judged = async (target: CheckoutTarget): Promise<Row> => {
-    const stages = stagesFor(context, target);
     return toRow(
-      await judge(everyGate ? [stages.flat()] : stages, target, pass),
+      await judge(stagesFor(context, target, order), target, pass),
       await orNull(summaryOf(pass, target)),
     );
   };

@@ -1,13 +1,14 @@
 import path from 'node:path';
+import stringWidth from 'string-width';
 import { forget, history, type HistoryEntry } from '../../cleanup/history.js';
 import { REPORT_VERSION } from '../../cleanup/types.js';
 import { stateFolder } from '../../settings/folders.js';
 import { formatLocalTime } from '../../settings/time.js';
 import { formatSize } from '../../settings/units.js';
-import { plural } from '../../system/text.js';
+import { plural, printable } from '../../system/text.js';
 import { columns } from '../columns.js';
 import { print, printJson } from '../output.js';
-import { shortPaths } from './style.js';
+import { hanging, shortPaths, terminalWidth } from './style.js';
 
 export async function runHistory(flags: { forget?: string; json?: boolean }): Promise<void> {
   if (flags.forget !== undefined) {
@@ -19,12 +20,21 @@ export async function runHistory(flags: { forget?: string; json?: boolean }): Pr
   const result = await history();
   if (flags.json) return printJson(result);
   if (result.entries.length === 0) return print('Nothing has been removed yet.');
-  print(columns([['WHEN', 'ID', 'STATE', 'FREED', 'SAVED', 'WHAT'], ...result.entries.map(toRow)]));
+  print(renderEntries(result.entries));
   if (result.savedBytes === 0) return;
   print(
     `\n${formatSize(result.savedBytes)} is saved in ${shortPaths(path.join(stateFolder(), 'saved'))}, by id, and never expires.`,
   );
   print('To delete what was saved from one: coppice history --forget ID');
+}
+
+function renderEntries(entries: HistoryEntry[]): string {
+  const rows = [['WHEN', 'ID', 'STATE', 'FREED', 'SAVED', 'WHAT'], ...entries.map(toRow)];
+  const table = columns(rows);
+  if (table.split('\n').every((line) => stringWidth(line) <= terminalWidth())) return table;
+  const [heading, ...lines] = columns(rows.map((row) => row.slice(0, -1))).split('\n');
+  const whats = rows.slice(1).map((row) => printable(row.at(-1) ?? ''));
+  return [heading, ...lines.map((line, index) => `${line}\n  ${hanging(whats[index] ?? '', 2)}`)].join('\n');
 }
 
 function toRow({ id, at, state, removed, saved, worktree }: HistoryEntry): string[] {
