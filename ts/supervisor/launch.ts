@@ -7,8 +7,7 @@ import { RUNTIME_VARIABLE } from './service-tree.js';
 export type HelperJob = 'watch' | 'resume' | 'detach';
 
 export function helperCommand(layout: Layout, job: HelperJob): [string, ...string[]] {
-  // Left to itself, V8 keeps a young generation that is many times larger than a watcher needs.
-  return [process.execPath, '--max-semi-space-size=1', layout.launcher, job];
+  return [process.execPath, layout.launcher, job];
 }
 
 export async function launchHelper(layout: Layout, job: HelperJob): Promise<Detached> {
