@@ -15,9 +15,9 @@ import { readLedger } from '../../dist/tasks/ledger.js';
 import { FAKE_CRONTAB, fakePrograms } from '../schedule/projects.js';
 import { testNeeding } from '../support/needs.js';
 import { background, coppice, exec } from '../support/programs.js';
-import { commit, git } from '../support/repositories.js';
+import { commit, git, makeRepository } from '../support/repositories.js';
 import { scratchFolder, writeFiles } from '../support/scratch.js';
-import { onWrite, withFault } from './support/fault.js';
+import { EFFECTS, onWrite, withFault } from './support/fault.js';
 import { census, ledgerWorkspace } from './support/workspace.js';
 
 const test = testNeeding('sandbox');
@@ -107,6 +107,25 @@ test('the sweeper keeps whatever is unfinished, unknown, young, in use or dirty'
   t.deepEqual(census(w.workspace), before);
 });
 
+test('the sweeper keeps a worktree whose cache holds a repository with work of its own', async (t) => {
+  const w = await ledgerWorkspace();
+  const fork = makeRepository({ folder: path.join(await w.addTask('TASK-1'), 'node_modules/fork') });
+  backdate(w);
+  t.deepEqual(outcomes(await sweep({ mode: 'on' })), { 'worktree TASK-1': 'nested_repository' });
+  t.true(existsSync(fork));
+});
+
+test('a removal whose outcome cannot be recorded stops the sweep', async (t) => {
+  const w = await ledgerWorkspace();
+  for (const id of ['TASK-1', 'TASK-2']) await w.addTask(id);
+  backdate(w);
+  t.teardown(onWrite({ name: 'tasks.jsonl', nth: 2 }, EFFECTS.fail));
+  t.like((await sweep({ mode: 'on' })).candidates, [
+    { decision: 'anomaly', reasons: [{ code: 'outcome_unrecorded' }] },
+    { decision: 'kept', reasons: [{ code: 'halted' }] },
+  ]);
+});
+
 test('an anomaly stops the sweep, and a removal that was cut off is not replayed', async (t) => {
   const w = await ledgerWorkspace();
   const [first, second] = [await w.addTask('TASK-1'), await w.addTask('TASK-2')];
@@ -171,6 +190,28 @@ test('the root pass keeps to its budgets, and names what it did not reach', asyn
   t.is(await passWith({ mostAttempts: 1 }), 'done removed budget_spent 1');
   t.is(await passWith({ totalMs: 0 }), 'done budget_spent budget_spent 2');
   t.is(await passWith({ eachMs: 1 }), 'done budget_spent budget_spent 2');
+  t.is(await passWith({ mostReceiptBytes: 1024 }), 'family_too_large TASK-6 TASK-6a 2');
+  t.is(await passWith({ mostReceiptBytes: 125 }), 'family_too_large TASK-7 2');
+});
+
+test("the root pass's result fits 256 KiB, and still names every worktree and why it stayed", async (t) => {
+  const w = await ledgerWorkspace();
+  await w.addTask('TASK-1');
+  for (const id of ['TASK-2', 'TASK-3'])
+    git(
+      w.primary,
+      'worktree',
+      'lock',
+      '--reason',
+      '"'.repeat(100_000),
+      await w.addTask(id, { parent: 'TASK-1' }),
+    );
+  const heard = [];
+  const result = await rootPass('TASK-1', { onResult: (each) => heard.push(each) }, PATIENT);
+  t.deepEqual(Object.values(outcomes(result)), ['removed', 'locked', 'locked']);
+  t.true(Buffer.byteLength(JSON.stringify(result, null, 2)) < 256 * 1024);
+  t.regex(result.candidates[1].reasons[0].detail, /\.\.\.$/);
+  t.deepEqual(heard, result.candidates);
 });
 
 for (const on of ['agent', 'team', 'path']) {

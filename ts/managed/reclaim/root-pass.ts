@@ -19,6 +19,7 @@ import { workspaceScope } from '../gates/workspace-scope.js';
 import { workspaceAround } from '../layout.js';
 import type { Owned } from '../target.js';
 import { worktreesIn } from './find.js';
+import { shareOfEach, withFrontier, withinShare } from './receipt-cap.js';
 import { reclaimEach, type Reclaimed, type Watching } from './reclaim.js';
 
 export const ROOT_BUDGETS = {
@@ -27,6 +28,7 @@ export const ROOT_BUDGETS = {
   mostAttempts: 16,
   mostTasks: 256,
   mostDepth: 64,
+  mostReceiptBytes: 256 * 1024,
 };
 
 export interface RootPassResult {
@@ -61,12 +63,20 @@ export async function rootPass(
   if (!tasks) return result;
 
   const { family, frontier } = familyOf(root, [...tasks.values()], budgets);
-  if (frontier.length > 0)
-    return { ...result, state: 'family_too_large', frontier: frontier.slice(0, budgets.mostTasks) };
+  const tooLarge = (ids: string[]): RootPassResult =>
+    withFrontier<RootPassResult>(
+      { ...result, state: 'family_too_large' },
+      ids.slice(0, budgets.mostTasks),
+      budgets.mostReceiptBytes,
+    );
+  if (frontier.length > 0) return tooLarge(frontier);
   const search = { tasks, settings, wants: (id: string) => family.some((task) => task.id === id) };
   const targets: Owned[] = [];
   for (const workspace of new Set(family.map(({ path }) => workspaceAround(path))))
     targets.push(...(await worktreesIn(workspace, search)));
+  const named = targets.map(({ path, taskId }) => ({ path, kind: 'worktree', taskId }) as const);
+  const share = shareOfEach(result, named, budgets.mostReceiptBytes);
+  if (share === null) return tooLarge([...new Set(targets.map(({ taskId }) => taskId))]);
   const gates = ({ taskId }: Owned): Gate<Owned>[] =>
     [
       familyEnded,
@@ -87,9 +97,10 @@ export async function rootPass(
     gates,
     isDryRun: false,
     endsAtMs,
-    ...watching,
+    signal: watching.signal,
+    onResult: (each) => watching.onResult?.(withinShare(each, share)),
   });
-  return { ...result, state: 'done', candidates };
+  return { ...result, state: 'done', candidates: candidates.map((each) => withinShare(each, share)) };
 }
 
 function requireEndedRoot(state: LedgerState, id: string): void {
