@@ -55,6 +55,28 @@ test('a run that stopped at its bounds is resumed by the same task, and the repo
   t.like(readJson(outputDir, 'publication.json'), { evidence_complete: true, unique_reclaimed_bytes: null });
 });
 
+test('a run reports its progress, counts earlier rows, and outlives a callback that throws', async (t) => {
+  const { w, worktree, options } = await preparedRun(10);
+  await background(t, 'sleep', ['600'], { cwd: worktree });
+  const watch = async (bounds) => {
+    const seen = [];
+    const onProgress = ({ phase, done, total }) => {
+      seen.push(`${phase} ${done}/${total}`);
+      throw new Error('The display is gone.');
+    };
+    const { complete } = await runObserved(w.binding, { ...options, ...bounds, onProgress });
+    return [...seen, complete];
+  };
+  t.deepEqual(await watch({ maxCandidates: 1 }), [
+    'before 0/2',
+    'batch 0/2',
+    'batch 1/2',
+    'after 1/2',
+    false,
+  ]);
+  t.deepEqual(await watch(), ['before 1/2', 'batch 1/2', 'batch 2/2', 'after 2/2', true]);
+});
+
 test("the report's state follows the projections, and never outruns the evidence", async (t) => {
   const { w, options, report } = await preparedRun();
   const { sequence } = await runObserved(w.binding, options);

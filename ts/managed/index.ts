@@ -1,6 +1,7 @@
 // `coppice/managed`: the steps of a managed cleanup, for a program that runs them.
 export { type Binding, MANUAL_MARKER, readBinding, SCHEDULED_MARKER } from './binding.js';
 export { addHold, listHolds, type ManagedHold, releaseHold } from './holds.js';
+export type { RunProgress } from './observe/progress.js';
 export { runObserved, type RunOptions, type RunResult } from './observe/run.js';
 export { type InventoryResult, takeInventory } from './prepare/inventory.js';
 export { prepare, type PrepareOptions, type PrepareResult } from './prepare/prepare.js';

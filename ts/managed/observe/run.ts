@@ -16,6 +16,7 @@ import { type CommandReceipt, MAX_STREAM_BYTES, receiptOf, succeeded } from '../
 import { parseInput, writeEvidence } from '../evidence/files.js';
 import { MOST_CANDIDATES } from '../evidence/manifest.js';
 import { observe } from './observe.js';
+import { progressReporter, type RunProgress } from './progress.js';
 
 export const OBSERVED_BOUNDS = {
   maxCandidates: MOST_CANDIDATES,
@@ -31,7 +32,10 @@ export const BatchSummary = v.strictObject({
   stop_reason: v.string(),
 });
 
-export type RunOptions = BatchFiles & BatchBounds;
+export interface RunOptions extends BatchFiles, BatchBounds {
+  /** What it throws is ignored. */
+  onProgress?: ((progress: RunProgress) => void) | undefined;
+}
 
 export interface RunResult {
   /** Every row was attempted, and nothing protected drifted. */
@@ -69,14 +73,15 @@ export async function runObserved(binding: Binding, options: RunOptions): Promis
       (error: unknown) => writeErrors.push(errorMessage(error)),
     );
 
-  const baseline = await observe(binding, plan, 'before', folder);
+  const inPhase = progressReporter(plan, options.onProgress);
+  const baseline = await inPhase('before', () => observe(binding, plan, 'before', folder));
   await write('before.json', baseline);
   const batch =
     baseline.complete && writeErrors.length === 0
-      ? await spawnBatch(binding, context, folder, options)
+      ? await inPhase('batch', () => spawnBatch(binding, context, folder, options))
       : null;
   if (batch) await write('batch.json', batch);
-  const postcheck = batch && (await observe(binding, plan, 'after', folder));
+  const postcheck = batch && (await inPhase('after', () => observe(binding, plan, 'after', folder)));
   if (postcheck) await write('after.json', postcheck);
   const batchError = batch && (await whyUnfinished(plan, batch).catch(errorMessage));
 
