@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { Pass } from '../../dist/engine/pass.js';
+import { requireCleared } from '../../dist/managed/candidate/refusal.js';
 import { runAttempt } from '../../dist/managed/candidate/run.js';
 import { canonicalShape } from '../../dist/managed/gates/canonical-shape.js';
 import { cheapGates, costlyGates } from '../../dist/managed/gates/index.js';
@@ -63,6 +64,14 @@ test('the gates that an earlier check always pre-empts also refuse by themselves
   t.is(await checkDirectly(w, notSymlink, w.cache), 'is_link');
 });
 
+test("only gate 16's causes take the contract's names", (t) => {
+  const reasons = [{ code: 'not_ours' }, { code: 'is_link' }];
+  const causes = (gate) =>
+    t.throws(() => requireCleared({ verdicts: [{ gate, answer: 'refuse', reasons }] }, 'gate')).causes;
+  t.deepEqual(causes('recursive-boundary'), [{ code: 'non_owned_entry' }, { code: 'invalid_root' }]);
+  t.deepEqual(causes('filesystem-ownership'), reasons);
+});
+
 test('the gates stand in the order of the contract', (t) => {
   const ids = (kind) => [...cheapGates({ kind }), ...costlyGates({ kind })].map(({ id }) => id).join(' ');
   const first =
@@ -84,6 +93,7 @@ test('only the two caches of a worktree in this workspace are in scope', async (
     addWorktree(w.primary, 'task/TASK-2', path.join(w.workspace, 'TASK-2')),
   ])
     t.is((await attempt(w, candidate)).outcome, 'gate:workspace-scope');
+  t.is((await attempt(w, path.join(w.workspace, 'TASK-2'))).cause, 'outside_workspace');
 });
 
 test('the preamble gives each of its reasons', async (t) => {

@@ -92,11 +92,11 @@ export const MORE_GATE_CASES = [
   ],
   [
     'recursive-boundary',
-    'mount_inside',
+    'nested_mount',
     'cache',
     (w, t) => mount(t, '--bind', scratchFolder(), path.join(w.cache, 'left-pad')),
   ],
-  ['recursive-boundary', 'unreadable', 'cache', (w) => chmodSync(path.join(w.cache, 'left-pad'), 0)],
+  ['recursive-boundary', 'unreadable_entry', 'cache', (w) => chmodSync(path.join(w.cache, 'left-pad'), 0)],
   [
     'recursive-boundary',
     'nested_repository',
@@ -115,12 +115,7 @@ export const MORE_GATE_CASES = [
     'worktree',
     (w) => symlinkSync('/nowhere', path.join(w.cache, 'gone')),
   ],
-  [
-    'recursive-boundary',
-    'too_many_entries',
-    'cache',
-    (_w, t) => setVariable(t, 'COPPICE_MANAGED_MAX_ENTRIES', '1'),
-  ],
+  ['recursive-boundary', 'entry_cap', 'cache', (_w, t) => setVariable(t, 'COPPICE_MANAGED_MAX_ENTRIES', '1')],
 ];
 
 export function reasonFor(gate, prefix) {

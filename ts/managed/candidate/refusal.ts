@@ -2,6 +2,15 @@ import type { Judgement } from '../../engine/gate.js';
 import { type Reason, reasonFromError } from '../../engine/verdict.js';
 import type { Refusal } from './receipt.js';
 
+// The contract's names for what a walk can meet.
+const BOUNDARY_CAUSES: Record<string, string> = {
+  is_link: 'invalid_root',
+  not_ours: 'non_owned_entry',
+  mount_inside: 'nested_mount',
+  too_many_entries: 'entry_cap',
+  unreadable: 'unreadable_entry',
+};
+
 /** Ends an attempt that has changed nothing. The receipt takes the reason, and the evidence the causes. */
 export class Refused extends Error {
   readonly receipt: Refusal;
@@ -23,5 +32,7 @@ export function requireCleared({ verdicts }: Judgement, prefix: 'gate' | 'pre_ac
   const failed = verdicts.find(({ answer }) => answer !== 'pass');
   if (!failed) return;
   const isIgnoreGate = failed.gate === 'cache-gitignored-and-untracked';
-  throw new Refused(isIgnoreGate ? 'cache_not_gitignored' : `${prefix}:${failed.gate}`, failed.reasons);
+  const names = failed.gate === 'recursive-boundary' ? BOUNDARY_CAUSES : {};
+  const causes = failed.reasons.map((reason) => ({ ...reason, code: names[reason.code] ?? reason.code }));
+  throw new Refused(isIgnoreGate ? 'cache_not_gitignored' : `${prefix}:${failed.gate}`, causes);
 }
