@@ -206,11 +206,21 @@ const ANOMALIES = [
     'worktree',
     (t, w) => onStarted(t, () => chmodSync(w.primary, 0o700)),
   ],
+  [
+    'post_action_candidate_or_protected_changed',
+    'worktree',
+    (t, w) =>
+      onCall(t, 'lstat', { test: () => !existsSync(w.worktree) }, 1, () =>
+        git(w.primary, 'branch', '-D', 'task/TASK-1'),
+      ),
+    'removed_with_anomaly',
+    ' whose branch goes too',
+  ],
   ['receipt_generation_failed', 'worktree', (t) => onCall(t, 'statfs', /app$/, 2, EFFECTS.fail)],
 ];
 
-for (const [anomaly, kind, arrange, decision = 'removed_with_anomaly'] of ANOMALIES) {
-  test(`${anomaly} of a ${kind} is an anomaly, with what is left measured`, async (t) => {
+for (const [anomaly, kind, arrange, decision = 'removed_with_anomaly', which = ''] of ANOMALIES) {
+  test(`${anomaly} of a ${kind}${which} is an anomaly, with what is left measured`, async (t) => {
     const w = await ready();
     arrange(t, w);
     const { receipt } = await attempt(w, w[kind]);

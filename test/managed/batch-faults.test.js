@@ -29,3 +29,15 @@ for (const [where, hasActed, rowCount] of STEPS) {
     });
   }
 }
+
+for (const [effect, error] of [
+  ['loseNode', 'runner_error:not_found'],
+  ['spoilNode', 'runner_error:cannot_start'],
+]) {
+  test(`a runner that does not start is journaled, and halts with ${error}`, async (t) => {
+    const { caches, result, rows } = await haltedBatch(t, ['batch', effect, { name: 'attempt.json' }]);
+    t.deepEqual([result.exitCode, result.json], [3, { invoked: 1, remaining: 1, stop_reason: error }]);
+    t.like(rows, [{ error, exit_code: null, receipt: null }]);
+    t.true(existsSync(caches[0]));
+  });
+}

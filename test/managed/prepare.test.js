@@ -20,6 +20,7 @@ import { setVariable } from './support/gate-cases.js';
 import { Raw } from './support/stand-ins.js';
 import {
   census,
+  DAY_MS,
   daysAgo,
   ledgerWorkspace,
   ranchWorkspace,
@@ -87,6 +88,18 @@ test('a selection is frozen, so a refusal makes no room for another', async (t) 
   t.like(await prepared(w, taken, { maxCandidates: 1 }), { state: 'incomplete', selected: 0 });
   await t.throwsAsync(prepared(w, taken, { maxCandidates: 41 }), { code: 'usage' });
   await t.throwsAsync(prepared(w, taken, { outputDir: w.out }), { message: /not empty/ });
+});
+
+test('a clock that is set back during the fresh read refuses the candidate', async (t) => {
+  const w = await ranchWorkspace(t);
+  const taken = await takeInventory(w.binding);
+  const { now } = Date;
+  t.teardown(() => (Date.now = now));
+  w.tamper.recall = ({ task_id }) => {
+    if (task_id === 'TASK-1') Date.now = () => now() - 5 * DAY_MS;
+  };
+  const { reasons, chosen } = await prepared(w, taken);
+  t.deepEqual([reasons['TASK-1'], chosen], ['fresh_retention_refused', ['TASK-1/node_modules']]);
 });
 
 test('an inventory, a history or an acting task that is in doubt gives no manifest', async (t) => {
@@ -191,6 +204,9 @@ test('after a batch stops at its bounds, a later task goes on to the rest', asyn
   t.true(existsSync(second));
   await w.nextRun();
   t.deepEqual((await prepared(w, await takeInventory(w.binding))).chosen, ['TASK-2', 'TASK-2/node_modules']);
+  t.like(readJson(w.out, 'earlier-attempts.json').exclusions, [
+    { path: first, why: 'refused_in_bounded_batch' },
+  ]);
 });
 
 test('a job request fits its budgets, and its script runs the batch', async (t) => {
@@ -280,6 +296,7 @@ test('evidence of the first release still counts, and folders that only look lik
   t.is((await readEvidence(path.join(evidence, 'stopped-1.json'), Stop)).value.stop_reason, 'complete');
   rmSync(path.join(evidence, 'attempts/1/ack.json'));
   t.deepEqual(await excluded('unacknowledged'), ['/srv/dev/repos/app/.claude/worktrees/TASK-1/node_modules']);
+  t.is(readJson(w.out, 'unacknowledged/earlier-attempts.json').exclusions[0].why, 'unfinished_action');
   rmSync(path.join(evidence, 'attempts/1/attempt.json'));
   await t.throwsAsync(excluded('unknown'), { message: /does not say what/ });
 });

@@ -24,13 +24,16 @@ const CASES = [
   ['leaveChild', ISOLATED, 'runner_group_residue:terminated'],
   ['chatter', ISOLATED, 'unclassifiable_outcome'],
   ['flood', GATE_INPUT, 'native_capture_output_cap'],
+  ['bloat', GATE_INPUT, 'native_capture_failed'],
+  ['hang', GATE_INPUT, 'timeout_group_survival_unverified', { survivor: 'sleep' }],
+  ['leaveChild', ISOLATED, 'runner_group_residue:survival_unverified', { survivor: 'sleep' }],
   ['exit0', GATE_INPUT, 'unclassifiable_outcome'],
 ];
 
-for (const [effect, where, stopReason] of CASES) {
+for (const [effect, where, stopReason, more] of CASES) {
   test(`${effect} at ${where.name} in the runner is journaled, and halts with ${stopReason}`, async (t) => {
     const flags = effect === 'hang' ? ['--candidate-timeout-seconds', String(UNTIL_HUNG_SECONDS)] : [];
-    const { w, caches, result, rows } = await haltedBatch(t, ['candidate', effect, where], flags);
+    const { w, caches, result, rows } = await haltedBatch(t, ['candidate', effect, where, more], flags);
     t.is(result.exitCode, 3);
     t.deepEqual(result.json, { invoked: 1, remaining: 1, stop_reason: stopReason });
     t.is(rows.length, 1);

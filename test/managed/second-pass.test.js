@@ -12,6 +12,12 @@ const ONLY_LATE = [
   ['ownership', 'command_failed', 'cache', (w) => w.tasks.shift()],
   ['retention-age', 'young_or_nonterminal', 'cache', (w) => (w.task.status = 'in_progress')],
   ['registration', 'wrong_branch', 'cache', (w) => git(w.worktree, 'switch', '--quiet', '--detach')],
+  [
+    'durable-preservation-and-pr',
+    'branch_identity',
+    'cache',
+    (w) => git(w.primary, 'update-ref', '-d', 'refs/heads/task/TASK-1'),
+  ],
   ['recursive-boundary', 'boundary_changed', 'worktree', (w) => writeFiles(w.cache, { 'new.js': '' })],
 ];
 

@@ -62,6 +62,7 @@ test('teams are made and listed, and only a move takes an agent out of one', asy
   const team = (...args) => coppice(['managed', 'team', ...args]);
   t.is((await team('add', 'web', '--agents', 'qa, dev')).stdout, 'web: dev, qa\n');
   t.like(await team('add', 'infra', '--agents', 'dev'), { exitCode: 1 });
+  await t.throwsAsync(addTeam('infra', ['dev']), { code: 'agent_in_team' });
   t.deepEqual((await team('list', '--json')).json, {
     version: 1,
     teams: [{ name: 'web', agents: ['dev', 'qa'] }],
@@ -190,6 +191,7 @@ test('a move waits for a cleanup, and one that was interrupted blocks it until i
   const { exitCode, json } = await recover();
   t.deepEqual([exitCode, json.state, json.blockers[0].code], [1, 'needs_repair', 'cleanup_interrupted']);
   await resolveRemoval('r1');
+  await t.throwsAsync(resolveRemoval('r1'), { code: 'removal_unknown' });
   t.is((await recover()).exitCode, 0);
   await assertMovedOnce(t);
 });

@@ -1,9 +1,11 @@
 // Breaks one durable write. As `--import`, it reads what to break from FAULT.
-import { spawn } from 'node:child_process';
-import { appendFileSync, mkdirSync } from 'node:fs';
+import childProcess, { spawn } from 'node:child_process';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { files } from '../../../dist/durable/file-layer.js';
+import { addon } from '../../../dist/system/addon.js';
 
 /** Calls `effect` just before a file of this name is published or appended to, or just after. Gives the undo. */
 export function onWrite({ name, after = false, nth = 1 }, effect) {
@@ -26,8 +28,11 @@ export function onWrite({ name, after = false, nth = 1 }, effect) {
 }
 
 /** The environment in which the `managed` command of this name meets the fault. */
-export function withFault(command, effect, where) {
-  return { NODE_OPTIONS: `--import=${import.meta.url}`, FAULT: JSON.stringify({ command, effect, where }) };
+export function withFault(command, effect, where, more) {
+  return {
+    NODE_OPTIONS: `--import=${import.meta.url}`,
+    FAULT: JSON.stringify({ command, effect, where, ...more }),
+  };
 }
 
 /** A batch with this time-out reaches it as soon as its runner hangs, and no sooner. */
@@ -49,10 +54,30 @@ export const EFFECTS = {
   meddle: () => appendFileSync(path.join(process.argv[5], 'package.json'), ' '),
   crowd: () => (mkdirSync(process.argv[4]), EFFECTS.fail()),
   exit0: () => process.exit(0),
+  bloat: () => writeFileSync(path.join(process.env.WC_ATTEMPT, 'gates.1/huge'), Buffer.alloc(9 * 2 ** 20)),
+  loseNode: () => startInstead(path.join(process.env.WORKSPACE, 'no-such-node')),
+  spoilNode: () => startInstead(path.join(process.env.PRIMARY, 'package.json')),
 };
+
+function startInstead(program) {
+  const original = childProcess.spawn;
+  childProcess.spawn = (_program, ...rest) => original(program, ...rest);
+  syncBuiltinESMExports();
+}
+
+// The sandbox has one user, so a process that we may not signal has to be pretended.
+function denySignals(name) {
+  const api = addon();
+  const { signalProcess } = api;
+  api.signalProcess = (pid, ...rest) => {
+    if (String(api.describeProcess(pid)?.name) !== name) return signalProcess(pid, ...rest);
+    throw Object.assign(new Error('EACCES: permission denied'), { code: 'EACCES' });
+  };
+}
 
 const fault = JSON.parse(process.env.FAULT ?? 'null');
 if (fault && fault.command === process.argv[3]) onWrite(fault.where, EFFECTS[fault.effect]);
+if (fault?.survivor && process.argv[3] === 'batch') denySignals(fault.survivor);
 if (fault?.effect === 'hang' && process.argv[3] === 'batch') {
   const { setTimeout } = globalThis;
   globalThis.setTimeout = (callback, delayMs, ...rest) => {
