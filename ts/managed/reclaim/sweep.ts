@@ -1,5 +1,4 @@
 import type { Gate } from '../../engine/gate.js';
-import { noNestedWork } from '../../engine/gates/no-nested-work.js';
 import { ours } from '../../engine/gates/ours.js';
 import { unused } from '../../engine/gates/unused.js';
 import { loadSettings } from '../../settings/load.js';
@@ -33,7 +32,6 @@ const WORKTREE_GATES = [
   ...CONTAINED,
   registration,
   clean,
-  noNestedWork,
   unused,
 ] as Gate<Owned>[];
 
