@@ -1,11 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { recover, scan } from '../../dist/index.js';
 import { cleanNow, codesFor, hasStrace, rowFor, standIn } from '../support/cleanup.js';
 import { coppiceBin } from '../support/locations.js';
 import { testIf, testNeeding } from '../support/needs.js';
 import { background, coppice, launch } from '../support/programs.js';
-import { writeFiles } from '../support/scratch.js';
+import { scratchFolder, writeFiles } from '../support/scratch.js';
 import { assertWholeOrGone, loadedWorktree } from './whole-or-gone.js';
 
 const test = testNeeding('sandbox');
@@ -113,6 +113,41 @@ testWithStrace('a half-removed worktree is finished only once nothing uses it', 
   await user.stop();
   await assertWholeOrGone(t, scene);
 });
+
+const MOVES_AFTER_A_CRASH = {
+  'a folder moved in': ({ worktree, old }) => (
+    renameSync(old, `${worktree}/notes`),
+    `${worktree}/notes/index.js`
+  ),
+  'a folder moved over a tracked one': ({ worktree, old }) => {
+    rmSync(`${worktree}/src`, { recursive: true });
+    renameSync(old, `${worktree}/src`);
+    return `${worktree}/src/index.js`;
+  },
+  'the registration of a renamed worktree': ({ worktree, admin }) => (
+    renameSync(worktree, `${worktree}2`),
+    `${admin}/HEAD`
+  ),
+};
+
+for (const [title, move] of Object.entries(MOVES_AFTER_A_CRASH)) {
+  test(`after a crash, recover spares ${title}`, async (t) => {
+    const scene = {
+      ...loadedWorktree(),
+      old: writeFiles(scratchFolder(), { 'index.js': 'older than the intent' }),
+    };
+    const restore = standIn(
+      t,
+      'git',
+      'case "$*" in *"worktree remove"*) kill -9 $PPID; exit;; esac\nexec "$REAL" "$@"',
+    );
+    await launch(process.execPath, cleanArguments(scene)).result;
+    restore();
+    const survivor = move(scene);
+    t.like((await recover()).recovered, [{ result: 'anomaly' }]);
+    t.true(existsSync(survivor));
+  });
+}
 
 test('a cache that was installed again after a crash is not replaced by the old one', async (t) => {
   const scene = await killWhileIsolated();

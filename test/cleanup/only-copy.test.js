@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { cleanNow, codesFor, finishedWorktree, rowFor, setVariable, survives } from '../support/cleanup.js';
 import { testNeeding } from '../support/needs.js';
-import { commit, git, makeRepository } from '../support/repositories.js';
+import { exec } from '../support/programs.js';
+import { addWorktree, commit, git, makeRepository } from '../support/repositories.js';
 import { writeFiles } from '../support/scratch.js';
 import { GIT_STATE } from './situations/git-state.js';
 import { HIDDEN_EDITS } from './situations/hidden-edits.js';
@@ -49,6 +50,25 @@ test("git's variables cannot turn a check to another repository", async (t) => {
   for (const [name, value] of Object.entries(variables)) setVariable(t, name, value);
   t.deepEqual(codesFor(await cleanNow(repository), worktree), ['not_merged']);
 });
+
+test('the hint for a hidden edit makes git show it', async (t) => {
+  const { repository, worktree } = finishedWorktree();
+  git(worktree, 'update-index', '--skip-worktree', 'package.json');
+  git(worktree, 'update-index', '--assume-unchanged', 'src/index.js');
+  writeFiles(worktree, { 'package.json': MARKER, 'src/index.js': MARKER });
+  exec('sh', ['-c', /git -C .*/.exec(rowFor(await cleanNow(repository), worktree).reasons[0].hint)[0]]);
+  t.is(git(worktree, 'diff', '--name-only'), 'package.json\nsrc/index.js');
+});
+
+for (const [title, chosen] of Object.entries({ 'goes too': true, 'is not chosen': false })) {
+  test(`a link from a worktree that ${title} ${chosen ? 'does not keep' : 'keeps'} its target`, async (t) => {
+    const { repository, worktree } = finishedWorktree();
+    const later = addWorktree(repository, 'zz');
+    symlinkSync(worktree, path.join(later, 'link.local'));
+    await cleanNow(repository, { select: () => (chosen ? [worktree, later] : [worktree]) });
+    t.deepEqual([worktree, later].map(existsSync), [!chosen, !chosen]);
+  });
+}
 
 const CHANGES_AFTER_THE_PLAN = {
   'a commit': [

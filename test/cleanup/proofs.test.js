@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { scan } from '../../dist/index.js';
 import { cleanNow, codesFor, describeTree, finishedWorktree, rowFor } from '../support/cleanup.js';
@@ -185,4 +186,15 @@ test('a shallow clone that cannot show the merge says so', async (t) => {
   git(clone, 'fetch', '--quiet', '--depth=1');
   git(clone, 'reset', '--quiet', '--hard', 'origin/main');
   t.regex(rowFor(await cleanNow(clone), worktree).reasons[0].hint, /--unshallow/);
+});
+
+test("with a separate git folder, the primary's branch is not the default, and its links count", async (t) => {
+  freshHome();
+  const repository = makeRepository({ init: [`--separate-git-dir=${path.join(scratchFolder(), 'store')}`] });
+  git(repository, 'switch', '--quiet', '-c', 'feature');
+  const [onMain, linked] = [path.join(repository, '../on-main'), addWorktree(repository, 'a-linked')];
+  git(repository, 'worktree', 'add', '--quiet', onMain, 'main');
+  symlinkSync(linked, path.join(repository, 'link.local'));
+  const report = await cleanNow(path.dirname(repository));
+  t.deepEqual([codesFor(report, onMain), codesFor(report, linked)], [['default_branch'], ['pointed_at']]);
 });

@@ -121,6 +121,50 @@ test('an undo that was cut short carries on', async (t) => {
   t.deepEqual(describeTree(worktree), before);
 });
 
+test('an undo whose checkout failed keeps the edits made since', async (t) => {
+  const { repository, worktree, admin } = finishedWorktree({
+    files: { '.gitattributes': 'z filter=locked\n', z: 'z' },
+  });
+  writeFiles(admin, { 'tool/key': 'key' });
+  await cleanNow(repository);
+  for (const [key, value] of Object.entries({ required: 'true', smudge: 'false' }))
+    git(repository, 'config', `filter.locked.${key}`, value);
+  await t.throwsAsync(undo(worktree), { code: 'git_failed' });
+  writeFiles(worktree, { 'package.json': 'edited' });
+  git(repository, 'config', '--remove-section', 'filter.locked');
+  await undo(worktree);
+  t.deepEqual(
+    [`${worktree}/package.json`, `${worktree}/z`, `${admin}/tool/key`].map((file) =>
+      readFileSync(file, 'utf8'),
+    ),
+    ['edited', 'z', 'key'],
+  );
+});
+
+test('undo brings back the extras of a virtual environment that went in an earlier run', async (t) => {
+  const { repository, worktree } = finishedWorktree();
+  writeFiles(worktree, { ...VENV, '.venv/notes': 'mine' });
+  await cleanNow(repository, { cachesOnly: true });
+  await cleanNow(repository);
+  t.like(await undo(worktree), {
+    restored: [`${worktree}/.venv/notes`],
+    rebuild: [{ cache: `${worktree}/.venv` }],
+  });
+});
+
+test('an empty argument never means the current folder', async (t) => {
+  freshHome();
+  for (const args of [
+    ['history', '--forget'],
+    ['undo'],
+    ['recover', '--leave'],
+    ['clean', '--yes'],
+    ['explain'],
+  ]) {
+    t.is((await coppice([...args, ''])).exitCode, 2);
+  }
+});
+
 test('undo prints how to rebuild, and history can forget', async (t) => {
   const { repository, worktree } = finishedWorktree({
     files: { 'pnpm-lock.yaml': '', 'web/package.json': '{}' },

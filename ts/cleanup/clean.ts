@@ -53,8 +53,12 @@ async function reclaimAll(
   units: { survey: Survey; rows: Row[] }[],
 ): Promise<void> {
   // Removing a nested worktree changes the checkout around it, so the outer one acts first.
-  const outerFirst = units.toSorted((left, right) => depthOf(left.survey) - depthOf(right.survey));
-  for (const { survey, rows } of outerFirst) {
+  const inOrder = units.toSorted(
+    (left, right) =>
+      (left.rows[0]?.round ?? 0) - (right.rows[0]?.round ?? 0) ||
+      depthOf(left.survey) - depthOf(right.survey),
+  );
+  for (const { survey, rows } of inOrder) {
     if (context.signal?.aborted) return;
     try {
       await reclaim(context, plan.pointers, survey, rows);

@@ -9,8 +9,9 @@ import { type Summary, Tree } from '../system/tree.js';
 import { claimsOn, readClaims } from '../tasks/claims.js';
 import { type Context, passOptions } from './context.js';
 import { claimsVerdict } from './gates/unclaimed.js';
+import { holdsNothingNew, wasNotRenamed } from './half-removed.js';
 import type { LoggedAttempt } from './log/attempts.js';
-import type { IntentRecord } from './log/records.js';
+import type { IntentRecord, RemovedWorktree } from './log/records.js';
 
 /** Gives the paths that are now gone. The rest are whole, or it throws. */
 export async function mend(context: Context, { intent, steps }: LoggedAttempt): Promise<string[]> {
@@ -57,19 +58,21 @@ async function mendTree(
 async function mendWorktree(
   context: Context,
   intent: IntentRecord,
-  worktree: NonNullable<IntentRecord['worktree']>,
+  worktree: RemovedWorktree,
 ): Promise<boolean> {
   if (await isWhole(worktree)) return false;
   const hasRegistration = await exists(worktree.gitFolder);
   // A commit, a staged file or a lock since then shows in the admin folder.
-  if (hasRegistration)
-    refuseIfNewer(
-      intent,
-      worktree.gitFolder,
-      byChange(await Tree.with(worktree.gitFolder, (tree) => tree.summarize())),
-    );
-  if (await exists(worktree.path))
+  if (hasRegistration) {
+    const summary = await Tree.with(worktree.gitFolder, (tree) => tree.summarize());
+    refuseIfNewer(intent, worktree.gitFolder, byChange(summary));
+  }
+  if (await exists(worktree.path)) {
+    await insist(() => holdsNothingNew(context, intent, worktree));
     await finishDeleting(context, intent, worktree.path, worktree.identity, byChange);
+  } else {
+    await insist(() => wasNotRenamed(intent, worktree));
+  }
   if (hasRegistration) await finishDeleting(context, intent, worktree.gitFolder, null, byChange);
   return true;
 }

@@ -48,15 +48,7 @@ export async function makePlan(
     await pointers.addFrom(context, pass, site.checkout);
     return surveyed;
   });
-  // This gate needs every checkout to have been walked.
-  for (const row of surveys
-    .flatMap(({ rows }) => rows)
-    .filter(({ judgement }) => everyGate || judgement.cleared)) {
-    const { target, cleared, verdicts } = row.judgement;
-    const last = await judge([[notPointedAt(pointers)]], target, new Pass(options));
-    row.judgement = { target, cleared: cleared && last.cleared, verdicts: [...verdicts, ...last.verdicts] };
-    Object.assign(row.candidate, decide(row.judgement));
-  }
+  await judgePointers(surveys, pointers, new Pass(options), everyGate);
 
   for (const orphan of surveys.flatMap(({ orphans }) => orphans)) strays.set(orphan.path, orphan);
   const blind =
@@ -72,6 +64,28 @@ export async function refreshPointers(base: Context, plan: Plan): Promise<void> 
     pointers.addFrom(context, pass, checkout),
   );
   plan.pointers = pointers;
+}
+
+/** This gate needs every checkout to have been walked. A worktree that goes in one round may free others in the next. */
+async function judgePointers(
+  surveys: Survey[],
+  pointers: PointerIndex,
+  pass: Pass,
+  everyGate: boolean,
+): Promise<void> {
+  const earlier = new Map(surveys.flatMap(({ rows }) => rows).map((row) => [row, row.judgement]));
+  let waiting = [...earlier].filter(([, { cleared }]) => everyGate || cleared);
+  for (let round = 0, going: string[] = []; waiting.length > 0; round++) {
+    for (const [row, { target, cleared, verdicts }] of waiting) {
+      const last = await judge([[notPointedAt(pointers, going)]], target, pass);
+      row.judgement = { target, cleared: cleared && last.cleared, verdicts: [...verdicts, ...last.verdicts] };
+      row.round = round;
+      Object.assign(row.candidate, decide(row.judgement));
+    }
+    const freed = waiting.filter(([row]) => row.judgement.cleared && row.candidate.kind === 'worktree');
+    going = [...going, ...freed.map(([row]) => row.candidate.path)];
+    waiting = freed.length === 0 ? [] : waiting.filter(([row]) => !row.judgement.cleared);
+  }
 }
 
 function eachSite<T>(

@@ -7,10 +7,10 @@ import type { Context } from './context.js';
 import { branchesOf } from './evidence.js';
 import { findPointers, hooksPointers, type Pointer } from './pointers.js';
 
-/** For each scanned checkout, one thing elsewhere that points into it. */
+/** For each scanned checkout, the things elsewhere that point into it. */
 export class PointerIndex {
   readonly #checkouts: ReadonlyMap<string, Checkout>;
-  readonly #into = new Map<Checkout | undefined, Pointer>();
+  readonly #into = new Map<Checkout, Pointer[]>();
   readonly #failures = new Map<string, Reason>();
 
   constructor(checkouts: readonly Checkout[]) {
@@ -23,15 +23,20 @@ export class PointerIndex {
         ...(await findPointers(checkout, await treeOf(pass, worktreeTarget(checkout)))),
         ...(await hooksPointers(checkout, (await branchesOf(context, pass, checkout)).config)),
       ];
-      for (const pointer of pointers) this.#into.set(this.#innermostAround(pointer.target), pointer);
+      for (const pointer of pointers) {
+        const target = this.#innermostAround(pointer.target);
+        if (target) this.into(target).push(pointer);
+      }
     } catch (error) {
       context.signal?.throwIfAborted();
       this.#failures.set(checkout.repository.path, reasonFromError(error));
     }
   }
 
-  into(checkout: Checkout): Pointer | undefined {
-    return this.#into.get(checkout);
+  into(checkout: Checkout): Pointer[] {
+    const pointers = this.#into.get(checkout) ?? [];
+    this.#into.set(checkout, pointers);
+    return pointers;
   }
 
   /** A checkout of the same repository that could not be read may point anywhere. */

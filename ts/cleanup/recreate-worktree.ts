@@ -1,23 +1,21 @@
 import { readdir, unlink } from 'node:fs/promises';
 import path from 'node:path';
 import { readHead } from '../git/head.js';
-import { git, gitLines } from '../git/run.js';
+import { git, gitText } from '../git/run.js';
 import { readGitLink, type Repository } from '../git/worktrees.js';
 import { HOUR_MS } from '../settings/units.js';
 import { CoppiceError, unlessMissing } from '../system/errors.js';
 import { toBytes } from '../system/path-bytes.js';
-import { exists } from '../system/paths.js';
+import { exists, isWithin } from '../system/paths.js';
 import type { Context } from './context.js';
 import type { LoggedAttempt } from './log/attempts.js';
-import type { IntentRecord } from './log/records.js';
+import type { RemovedWorktree } from './log/records.js';
 import { readManifest } from './saved/manifest.js';
 import { findParcel, WORKTREE_PARCEL } from './saved/parcels.js';
 import { type Restored, restoreFiles } from './saved/restore.js';
 
 // A partial clone or LFS may have to download what it checks out.
 const CHECKOUT = { network: true, timeoutMs: HOUR_MS };
-
-type Removed = NonNullable<IntentRecord['worktree']>;
 
 interface Recreated extends Restored {
   commit: string | null;
@@ -29,7 +27,7 @@ interface Recreated extends Restored {
 export async function recreateWorktree(
   { log }: Context,
   { intent, steps }: LoggedAttempt,
-  worktree: Removed,
+  worktree: RemovedWorktree,
 ): Promise<Recreated> {
   const { id, repository } = intent;
   const parcel = await findParcel(id, WORKTREE_PARCEL);
@@ -42,24 +40,18 @@ export async function recreateWorktree(
   }
   const manifest = await readManifest(parcel);
 
-  let gitFolder =
-    steps.includes('undoing') && !steps.includes('undone') ? await readGitLink(worktree.path) : null;
+  const begun =
+    steps.includes('undoing') && !steps.includes('undone') && (await isOurCheckout(repository, worktree));
   let detachedBecause: string | null = null;
-  if (gitFolder === null) {
+  if (!begun) {
     await refuseIfOccupied(worktree.path);
-    detachedBecause = await branchObstacle(repository, worktree);
-    const start =
-      worktree.branch === null || detachedBecause
-        ? ['--detach', worktree.path, worktree.head]
-        : [worktree.path, worktree.branch];
     await log.append({ type: 'undoing', id, atMs: Date.now() });
-    await git(repository.path, ['worktree', 'add', '--no-checkout', ...start]);
-    gitFolder = await readGitLink(worktree.path);
+    detachedBecause = await register(repository, worktree, worktree.head);
   }
+  const gitFolder = await readGitLink(worktree.path);
   if (gitFolder === null) throw new CoppiceError('undo_failed', `git did not make ${worktree.path}.`);
 
-  const isFresh = !(await exists(path.join(gitFolder, 'index')));
-  if (isFresh) {
+  if (!(await exists(path.join(gitFolder, 'index')))) {
     // Git has copied the primary's sparse settings, and the worktree had its own or none.
     for (const name of ['config.worktree', 'info/sparse-checkout'])
       await unlessMissing(unlink(path.join(gitFolder, name)));
@@ -71,15 +63,45 @@ export async function recreateWorktree(
     );
     for (const { name, object } of manifest.privateRefs)
       await git(worktree.path, ['update-ref', name, object]);
-    await git(worktree.path, ['read-tree', '--reset', '-u', '--no-recurse-submodules', 'HEAD'], CHECKOUT);
+    const update = begun ? [] : ['--reset', '-u', '--no-recurse-submodules'];
+    await git(worktree.path, ['read-tree', ...update, 'HEAD'], CHECKOUT);
   }
+  // Someone may have worked in it since, so only files that are missing are checked out.
+  if (begun) await git(worktree.path, ['checkout-index', '--all', '--quiet'], { ...CHECKOUT, accept: [1] });
   const restored = await restoreFiles(
     path.join(parcel, 'files'),
     worktree.path,
     manifest,
-    ({ role }) => isFresh && role === 'stripped',
+    ({ role }) => !begun && role === 'stripped',
   );
   return { ...(await readHead(gitFolder)), detachedBecause, ...restored };
+}
+
+async function isOurCheckout({ commonFolder }: Repository, worktree: RemovedWorktree): Promise<boolean> {
+  const gitFolder = await readGitLink(worktree.path);
+  return (
+    gitFolder !== null &&
+    isWithin(gitFolder, commonFolder) &&
+    (await readHead(gitFolder)).commit === worktree.head
+  );
+}
+
+/** Gives why it had to be detached, if it was on a branch and cannot be again. */
+async function register(
+  repository: Repository,
+  worktree: RemovedWorktree,
+  commit: string,
+): Promise<string | null> {
+  const add = ['worktree', 'add', '--no-checkout', worktree.path];
+  const obstacle = await branchObstacle(repository, worktree);
+  if (worktree.branch === null || obstacle) {
+    await git(repository.path, [...add, '--detach', commit]);
+    return obstacle;
+  }
+  // Only git knows every way in which a branch can be busy, such as being rebased.
+  if ((await git(repository.path, [...add, worktree.branch], { accept: [128] })).exitCode === 0) return null;
+  await git(repository.path, [...add, '--detach', commit]);
+  return `${worktree.branch} is checked out elsewhere`;
 }
 
 async function refuseIfOccupied(folder: string): Promise<void> {
@@ -91,17 +113,12 @@ async function refuseIfOccupied(folder: string): Promise<void> {
 
 async function branchObstacle(
   { commonFolder }: Repository,
-  { branch, head }: Removed,
+  { branch, head }: RemovedWorktree,
 ): Promise<string | null> {
   if (branch === null) return null;
-  const ref = `refs/heads/${branch}`;
-  const lines = await gitLines(commonFolder, [
-    'for-each-ref',
-    '--format=%(refname) %(objectname) %(worktreepath)',
-    ref,
-  ]);
-  const [, commit, checkedOutAt] = lines.find((line) => line.startsWith(`${ref} `))?.split(' ') ?? [];
-  if (commit === undefined) return `${branch} is gone`;
-  if (commit !== head) return `${branch} has moved`;
-  return checkedOutAt ? `${branch} is checked out elsewhere` : null;
+  const commit = await gitText(commonFolder, ['rev-parse', '--quiet', '--verify', `refs/heads/${branch}`], {
+    accept: [1],
+  });
+  if (commit === '') return `${branch} is gone`;
+  return commit === head ? null : `${branch} has moved`;
 }

@@ -21,6 +21,8 @@ export interface Row {
   judgement: Judgement<CheckoutTarget>;
   /** Overlaps no other row's: a worktree's leaves out its caches. */
   usage: Usage | null;
+  /** It goes after the rows of earlier rounds, which may point into it. */
+  round: number;
 }
 
 export interface Survey {
@@ -47,6 +49,7 @@ export async function survey(context: Context, pass: Pass, site: Site, order: Ga
   const toRow = (judgement: Judgement<CheckoutTarget>, summary: Summary | null): Row => ({
     judgement,
     usage: summary?.usage ?? null,
+    round: 0,
     candidate: {
       path: judgement.target.path,
       repository: checkout.repository.path,

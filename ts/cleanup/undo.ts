@@ -4,6 +4,7 @@ import { exists, realPathSoFar } from '../system/paths.js';
 import { suggestedCommand } from '../system/text.js';
 import { type Context, openContext } from './context.js';
 import { isUnsettled, type LoggedAttempt } from './log/attempts.js';
+import type { IntentRecord } from './log/records.js';
 import { recreateWorktree } from './recreate-worktree.js';
 import { withRepositoryLock } from './repository-lock.js';
 import { readManifest } from './saved/manifest.js';
@@ -22,6 +23,11 @@ export interface UndoResult extends Restored {
   detachedBecause: string | null;
   /** Caches are never saved. `packageList` is a virtual environment's, with its `activate` scripts beside it. */
   rebuild: { cache: string; command: string | null; packageList: string | null }[];
+}
+
+interface RemovedCache {
+  tree: IntentRecord['trees'][number];
+  parcel: string | null;
 }
 
 /** Brings back the latest removal of a worktree, or what was saved from a cache. Overwrites nothing. */
@@ -62,7 +68,7 @@ async function latestRemoval({ log }: Context, folder: string): Promise<LoggedAt
 }
 
 async function bringBack(context: Context, attempt: LoggedAttempt, folder: string): Promise<UndoResult> {
-  const { id, container, trees, worktree } = attempt.intent;
+  const { id, container, worktree } = attempt.intent;
   const isWorktree = worktree?.path === folder;
   if (!isWorktree && !(await exists(container))) {
     throw new CoppiceError('worktree_missing', `The worktree ${container} is not there.`, {
@@ -80,9 +86,8 @@ async function bringBack(context: Context, attempt: LoggedAttempt, folder: strin
     rebuild: [],
   };
 
-  for (const [index, tree] of trees.entries()) {
+  for (const { tree, parcel } of await removedCaches(context, attempt)) {
     if (!isWorktree && tree.path !== folder) continue;
-    const parcel = await findParcel(id, cacheParcel(index));
     result.rebuild.push({
       cache: tree.path,
       command: tree.rebuild,
@@ -100,4 +105,20 @@ async function bringBack(context: Context, attempt: LoggedAttempt, folder: strin
   }
   if (isWorktree) await context.log.append({ type: 'undone', id, atMs: Date.now() });
   return result;
+}
+
+/** The latest removal of each cache up to this attempt. Caches usually go days before their worktree does. */
+async function removedCaches({ log }: Context, last: LoggedAttempt): Promise<RemovedCache[]> {
+  const latest = new Map<string, RemovedCache>();
+  for (const attempt of (await log.read()).inContainer(last.intent.container)) {
+    const { intent, outcome } = attempt;
+    for (const [index, tree] of intent.trees.entries()) {
+      if (outcome?.removed.includes(tree.path))
+        latest.set(tree.path, { tree, parcel: await findParcel(intent.id, cacheParcel(index)) });
+    }
+    if (attempt === last) break;
+    // What came before belonged to an earlier worktree at this path.
+    if (outcome?.removed.includes(intent.container)) latest.clear();
+  }
+  return [...latest.values()];
 }

@@ -48,7 +48,7 @@ export async function readBranches(repository: Repository, options?: GitOptions)
   // A bare repository's HEAD is its default. A checkout's is only where someone happens to be working.
   const defaultBranch =
     firstPresent(remoteHeads) ??
-    (repository.hasCheckout ? null : await ownBranch()) ??
+    (config.get('core.bare') === 'true' ? await ownBranch() : null) ??
     firstPresent([...USUAL_DEFAULTS, config.get('init.defaultbranch')]) ??
     (await ownBranch());
   return { config, remotes, refs, defaultBranch, defaultTips: defaultBranch ? tipsOf(defaultBranch) : [] };

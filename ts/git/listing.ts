@@ -18,12 +18,15 @@ export class Listing {
   readonly untracked: string[] = [];
   /** The object id of each tracked path. */
   readonly tracked = new Map<string, string>();
+  /** Paths marked assume-unchanged or skip-worktree. */
+  readonly flagged = new Set<string>();
   #firstByFolder: Map<string, Listed> | undefined;
 
   constructor(raw: Buffer) {
     this.raw = raw;
     for (const record of splitOnNul(raw)) {
       const tab = record.indexOf('\t');
+      if (/^[a-zS]/.test(record)) this.flagged.add(record.slice(tab + 1));
       if (record.startsWith('? ')) this.untracked.push(record.slice('? '.length));
       else this.tracked.set(record.slice(tab + 1), record.slice(0, tab).split(' ')[2] ?? '');
     }

@@ -5,8 +5,10 @@ import { toBytes } from '../system/path-bytes.js';
 import { exists } from '../system/paths.js';
 import { Tree } from '../system/tree.js';
 import { classifyConversions } from './conversions.js';
+import { OBJECT_ID } from './head.js';
 import { inWorkingTree, readListing, stagedPaths } from './listing.js';
 import { gitText, type GitOptions } from './run.js';
+import { readLine } from './worktrees.js';
 
 /** What a nested repository holds that cloning it again would not give back, in a few words. Null if nothing. */
 export async function findOwnWork(folder: string, options?: GitOptions): Promise<string | null> {
@@ -14,6 +16,8 @@ export async function findOwnWork(folder: string, options?: GitOptions): Promise
   const gitEntry = await unlessMissing(lstat(toBytes(gitFolder)));
   if (!gitEntry) return 'a bare repository';
   if (!gitEntry.isDirectory()) return 'a checkout of another repository';
+  // Some packages ship a `.git` folder with no repository in it.
+  if (!(await exists(path.join(gitFolder, 'objects')))) return null;
   // Naming the git folder turns off git's own check, and its settings can run programs.
   if (gitEntry.uid !== (process.geteuid?.() ?? gitEntry.uid)) return 'another owner';
   if (await exists(path.join(gitFolder, 'worktrees'))) return 'worktrees of its own';
@@ -23,6 +27,9 @@ export async function findOwnWork(folder: string, options?: GitOptions): Promise
     gitFolder,
     repository: { path: folder, commonFolder: gitFolder, hasCheckout: true },
   };
+  // A shallow clone of a tag has no remote branch, but the commits at which it is cut off were fetched.
+  const fetched =
+    (await readLine(path.join(gitFolder, 'shallow')))?.split('\n').filter((id) => OBJECT_ID.test(id)) ?? [];
   const unpushed = inWorkingTree(
     checkout,
     'rev-list',
@@ -31,6 +38,7 @@ export async function findOwnWork(folder: string, options?: GitOptions): Promise
     '--reflog',
     '--not',
     '--remotes',
+    ...fetched,
   );
   if ((await gitText(folder, unpushed, options)) !== '') return 'commits or stashes that no remote has';
 

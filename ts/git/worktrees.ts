@@ -34,8 +34,19 @@ export async function openRepository(folder: string, options?: GitOptions): Prom
   const common = await gitText(folder, ['rev-parse', '--path-format=absolute', '--git-common-dir'], options);
   const commonFolder = await realPath(common);
   const isBare = (await gitText(commonFolder, ['rev-parse', '--is-bare-repository'], options)) === 'true';
-  const hasCheckout = !isBare && path.basename(commonFolder) === '.git';
-  return { path: hasCheckout ? path.dirname(commonFolder) : commonFolder, commonFolder, hasCheckout };
+  const named = path.basename(commonFolder) === '.git' ? path.dirname(commonFolder) : null;
+  // A separate git folder does not record where its checkout is, so that is known only if we started in it.
+  const primary = isBare ? null : (named ?? (await ownCheckout(folder, commonFolder, options)));
+  return { path: primary ?? commonFolder, commonFolder, hasCheckout: primary !== null };
+}
+
+async function ownCheckout(
+  folder: string,
+  commonFolder: string,
+  options?: GitOptions,
+): Promise<string | null> {
+  const top = await gitText(folder, ['rev-parse', '--show-toplevel'], { ...options, accept: [128] });
+  return top !== '' && (await readGitLink(top)) === commonFolder ? realPath(top) : null;
 }
 
 /** Every linked worktree. An admin folder with no `gitdir` file registers nothing. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { unlessMissing } from './errors.js';
+import { unlessMissing, usageError } from './errors.js';
 import { fromBytes, toBytes } from './path-bytes.js';
 
 // Loading `node:fs/promises` would add a tenth to the run time of `check-path-use`.
@@ -19,6 +19,8 @@ export async function realPath(target: string): Promise<string> {
 
 /** Resolves links in as much of the path as can be read, and keeps the rest as it is written. */
 export async function realPathSoFar(target: string): Promise<string> {
+  // An unset shell variable must not come to mean the current folder.
+  if (target === '') throw usageError('A path or id is empty.');
   const absolute = path.resolve(target);
   const parent = path.dirname(absolute);
   return realPath(absolute).catch(async () =>

@@ -2,7 +2,7 @@ import { appendFileSync, chmodSync, mkdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { NODE_MODULES, VENV, writeSettings } from '../../support/cleanup.js';
 import { exec } from '../../support/programs.js';
-import { addWorktree, git, makeRepository } from '../../support/repositories.js';
+import { addWorktree, commit, git, makeRepository } from '../../support/repositories.js';
 import { writeFiles } from '../../support/scratch.js';
 import { edit, MARKER } from './marker.js';
 
@@ -41,6 +41,43 @@ export const IGNORED_THINGS = {
   },
   'a secret in an activate script': {
     build: ({ worktree }) => writeFiles(worktree, { ...VENV, '.venv/bin/activate': MARKER }),
+  },
+  "a setting in a virtual environment's etc": {
+    build: ({ worktree }) => writeFiles(worktree, { ...VENV, '.venv/etc/my.conf': MARKER }),
+  },
+  'an ignored file in a clone kept in a virtual environment': {
+    build({ repository, worktree }) {
+      git(writeFiles(worktree, VENV), 'clone', '--quiet', repository, '.venv/mine');
+      writeFiles(worktree, { '.venv/mine/.env': MARKER });
+    },
+  },
+  'a tracked bare repository': {
+    marker: false,
+    build({ repository, worktree }) {
+      commit(repository, {
+        'fix.git/HEAD': 'ref: refs/heads/main\n',
+        'fix.git/objects/keep': '',
+        'fix.git/refs/keep': '',
+      });
+      git(worktree, 'merge', '--quiet', '--ff-only', 'main');
+    },
+  },
+  'a shallow clone of a tag, and an empty .git, in node_modules': {
+    marker: false,
+    build({ repository, worktree }) {
+      commit(repository, { a: 'a' });
+      git(repository, 'tag', 'v1');
+      git(
+        worktree,
+        'clone',
+        '--quiet',
+        '--depth=1',
+        '--branch=v1',
+        `file://${repository}`,
+        'node_modules/tagged',
+      );
+      mkdirSync(path.join(worktree, 'node_modules/odd/.git'), { recursive: true });
+    },
   },
   'an ignored FIFO and a dangling link': {
     marker: false,

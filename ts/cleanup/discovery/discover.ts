@@ -120,7 +120,11 @@ class Finder {
     // Without a ceiling, git would answer for the repository around a broken one.
     const env = { GIT_CEILING_DIRECTORIES: path.dirname(folder) };
     const repository = await openRepository(folder, { signal: this.#context.signal, env });
-    const opened = this.opened.get(repository.commonFolder) ?? (await readSites(repository));
+    const earlier = this.opened.get(repository.commonFolder);
+    const opened =
+      earlier && (earlier.repository.hasCheckout || !repository.hasCheckout)
+        ? earlier
+        : await readSites(repository);
     this.opened.set(repository.commonFolder, opened);
     return opened;
   }

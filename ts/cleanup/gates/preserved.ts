@@ -42,10 +42,10 @@ export function preserved(context: Context): Gate<WorktreeTarget> {
           'Merge or push it, or run: git fetch --unshallow',
         );
       }
-      const hint = 'Merge or push it; if that is done, run: git fetch';
+      const hint = `Merge it, or push it ${branch === null ? 'from a branch of its own' : 'to its own branch'}; if that is done, run: git fetch`;
       return doubts.length > 0
         ? doNotKnow('not_merged', `${detail}, and ${doubts.join('; ')}`, hint)
-        : refuse('not_merged', `${detail}, and no remote branch holds it`, hint);
+        : refuse('not_merged', `${detail}, nor pushed to a branch of its own`, hint);
     },
   };
 }

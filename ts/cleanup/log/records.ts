@@ -44,5 +44,6 @@ export const LogRecord = v.variant('type', [
 
 export type LogRecord = v.InferOutput<typeof LogRecord>;
 export type IntentRecord = v.InferOutput<typeof Intent>;
+export type RemovedWorktree = NonNullable<IntentRecord['worktree']>;
 export type OutcomeRecord = v.InferOutput<typeof Outcome>;
 export type Step = (typeof STEPS)[number];

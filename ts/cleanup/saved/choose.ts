@@ -13,10 +13,10 @@ import { toBytes } from '../../system/path-bytes.js';
 import type { FileEntry } from '../../system/tree.js';
 import type { Role } from './manifest.js';
 
-const TOOL_FOLDERS = ['lib', 'Lib', 'lib64', 'include', 'Include', 'share', 'etc', 'man'];
+const TOOL_FOLDERS = ['lib', 'Lib', 'lib64', 'include', 'Include', 'share', 'man'];
 const TOOL_FILES = /^(?:bin\/.*|Scripts\/.*|lib64|\.gitignore|\.lock|CACHEDIR\.TAG)$/s;
 // People put their own variables in these.
-const TOOL_FILES_TO_KEEP = /^(?:pyvenv\.cfg|(?:bin|Scripts)\/[^/]*activate[^/]*)$/i;
+const TOOL_FILES_TO_KEEP = /^(?:pyvenv\.cfg|etc\/.*|(?:bin|Scripts)\/[^/]*activate[^/]*)$/i;
 
 export type FileToSave = FileEntry & { role: Role };
 
@@ -59,11 +59,11 @@ export async function environmentFiles(
   { target, relativePath }: Cache,
 ): Promise<FileToSave[]> {
   const tree = await treeOf(pass, target);
-  // The gates have shown that these clones hold no work of their own.
-  const excluding = [
-    ...TOOL_FOLDERS.map((name) => `${relativePath}/${name}`),
-    ...(await tree.findRepositories(relativePath)),
-  ];
+  // pip clones editable installs into `src`, and the gates have shown that those hold no work of their own.
+  const clones = (await tree.findRepositories(relativePath)).filter((clone) =>
+    clone.startsWith(`${relativePath}/src/`),
+  );
+  const excluding = [...TOOL_FOLDERS.map((name) => `${relativePath}/${name}`), ...clones];
   const isDisposable = matcherFor(disposable);
   return (await tree.listFiles(relativePath, excluding)).flatMap((file): FileToSave[] => {
     const inside = file.path.slice(relativePath.length + 1);

@@ -21,7 +21,8 @@ import { cacheParcel, deleteOwnFolder, parcelFolder, rescueRef, WORKTREE_PARCEL 
 
 // Git makes these again for any worktree.
 const DERIVED_GIT_FILES = /^(?:index|sharedindex\..*|gitdir|commondir|HEAD|fsmonitor--daemon.*)$/s;
-const GIT_SETTINGS = new Set(['config.worktree', 'info/sparse-checkout']);
+// Git's record of the past, which a new worktree starts afresh. Settings and other tools' files are put back.
+const PAST_GIT_FILES = /^(?:[A-Z_]+$|(?:logs|refs|reftable)\/)/;
 
 export async function saveEnvironments(
   { settings }: Context,
@@ -67,7 +68,7 @@ export async function saveWorktree(
   const holdings = await findHoldings(repository, gitFolder, pass.abortable);
   const gitFiles = (await Tree.with(gitFolder, (tree) => tree.listFiles()))
     .filter((file) => file.kind !== 'special' && !DERIVED_GIT_FILES.test(file.path))
-    .map((file) => toSaved({ ...file, role: GIT_SETTINGS.has(file.path) ? 'own' : 'reference' }));
+    .map((file) => toSaved({ ...file, role: PAST_GIT_FILES.test(file.path) ? 'reference' : 'own' }));
   try {
     await copyAside(gitFolder, path.join(parcel, 'git'), gitFiles);
     await pack(parcel, checkout, await worktreeFiles(settings, pass, checkout), {

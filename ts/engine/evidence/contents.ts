@@ -50,7 +50,10 @@ export const contentsOf = evidence('contents', async (pass, checkout: Checkout):
       ...new Set([...edited, ...(staged ?? listing.tracked.keys()), ...found.missing, ...found.modeChanged]),
     ].toSorted(),
     untracked: listing.untracked,
-    repositories: await tree.findRepositories('', caches),
+    // A bare repository that is tracked is a fixture, whose files count like any others.
+    repositories: (await tree.findRepositories('', caches)).filter(
+      (folder) => !listing.tracked.has(`${folder}/HEAD`),
+    ),
     ignored: found.notTracked.filter(({ path, kind }) => kind !== 'special' && !untracked.has(path)),
     stripped,
   };

@@ -1,8 +1,11 @@
 import { suggestedCommand } from '../../system/text.js';
 import { contentsOf } from '../evidence/contents.js';
+import { listingOf } from '../evidence/git-state.js';
 import type { Gate } from '../gate.js';
 import type { WorktreeTarget } from '../target.js';
 import { nameSome, refuseFor } from '../verdict.js';
+
+const MOST_TO_REVEAL = 10;
 
 /** Judged by our own walk and hashes, since flags and settings can hide things from `git status`. */
 export const clean: Gate<WorktreeTarget> = {
@@ -10,9 +13,28 @@ export const clean: Gate<WorktreeTarget> = {
   async check({ checkout }, pass) {
     const { changed, untracked, repositories } = await contentsOf(pass, checkout);
     const status = suggestedCommand('git', '-C', checkout.path, 'status', '-unormal');
+    const { flagged } = await listingOf(pass, checkout);
+    const hidden = changed.filter((file) => flagged.has(file));
+    const reveal = ['--no-assume-unchanged', '--no-skip-worktree'].map((flag) =>
+      suggestedCommand(
+        'git',
+        '-C',
+        checkout.path,
+        'update-index',
+        flag,
+        '--',
+        ...hidden.slice(0, MOST_TO_REVEAL),
+      ),
+    );
     const findings = [
       {
-        paths: changed,
+        paths: hidden,
+        code: 'uncommitted_changes',
+        label: 'changed, and hidden by an index flag',
+        hint: `Let git see them: ${reveal.join(' && ')}`,
+      },
+      {
+        paths: changed.filter((file) => !flagged.has(file)),
         code: 'uncommitted_changes',
         label: 'changed',
         hint: `Commit, stash or discard them: ${status}`,
