@@ -52,11 +52,12 @@ static void start_thread(void *(*body)(void *)) {
 
 static void ready(void) { must(write(1, "ready\n", 6)); }
 
-// As the segments of a library lie: side by side, with permissions that keep the kernel from merging them.
+// As the segments of a library lie: side by side, each with other permissions than the last, and ending in its data.
 static void map(const char *path, int count) {
   int file = must(open(path, O_RDONLY));
   char *start = (char *)must((long)mmap(NULL, count * getpagesize(), PROT_READ, MAP_PRIVATE, file, 0));
   for (long page = 1; page < count; page += 2) must(mprotect(start + page * getpagesize(), 1, PROT_NONE));
+  if (count > 1) must(mprotect(start + (count - 1L) * getpagesize(), 1, PROT_READ | PROT_WRITE));
   close(file);
 }
 

@@ -9,6 +9,7 @@ use rustix::ioctl::{Opcode, Updater, ioctl, opcode};
 const PROCMAP_QUERY: Opcode = opcode::read_write::<Query>(b'f', 17);
 const COVERING_OR_NEXT: u64 = 0x10;
 const FILE_BACKED: u64 = 0x20;
+const WRITABLE: u64 = 0x2;
 const NAME_BYTES: u32 = 4096;
 
 /// The kernel's `struct procmap_query`.
@@ -38,14 +39,19 @@ const _: () = assert!(size_of::<Query>() == 104);
 pub fn each_mapped_file(maps: &OwnedFd, mut visit: impl FnMut(&Mapping) -> bool) -> Result<()> {
     let mut name = [0; NAME_BYTES as usize];
     let mut last = Query::default();
-    while let Some(mut next) = query(maps, last.end, None)? {
+    loop {
+        // A name costs more than the rest of an answer. A library ends in its data, so expect a new one then.
+        let expects_name = last.access & WRITABLE != 0;
+        let Some(mut next) = query(maps, last.end, expects_name.then_some(&mut name))? else { break };
         if !next.continues(&last) {
-            let Some(named) = query(maps, next.start, Some(&mut name))? else { break };
-            let path = &name[..named.name_bytes.saturating_sub(1) as usize];
-            if !visit(&Mapping { device: named.device.into(), inode: named.inode, path }) {
+            if !expects_name {
+                let Some(named) = query(maps, next.start, Some(&mut name))? else { break };
+                next = named;
+            }
+            let path = &name[..next.name_bytes.saturating_sub(1) as usize];
+            if !visit(&Mapping { device: next.device.into(), inode: next.inode, path }) {
                 break;
             }
-            next = named;
         }
         last = next;
     }
