@@ -1,7 +1,17 @@
 import assert from 'node:assert/strict';
 import { enterSandbox } from '../support/sandbox.js';
 import { makeProject } from './projects.js';
-import { beside, printHeader, printRow, race, seconds, timeCommand, timeCoppice } from './stopwatch.js';
+import {
+  beside,
+  inMemory,
+  PLACES,
+  printHeader,
+  printRow,
+  race,
+  seconds,
+  timeCommand,
+  timeCoppice,
+} from './stopwatch.js';
 
 await enterSandbox();
 
@@ -15,25 +25,28 @@ function ours(decision, count, ...args) {
   return run.ms;
 }
 
-const [clean, rm] = await race(3, [
-  () => ours('removed', 4, 'clean', makeProject(4, 100_000).repository, '--yes'),
-  () => timeCommand('rm', '-rf', ...makeProject(4, 100_000).worktrees).ms,
-]);
-printRow(
-  '`clean`, 4 worktrees of 100,000 files',
-  seconds(clean),
-  `${peakMb} MB`,
-  `\`rm -rf\` ${beside(rm, clean)}`,
-);
+for (const { place, within } of PLACES) {
+  const [clean, rm] = await within(() =>
+    race(1, [
+      () => ours('removed', 4, 'clean', makeProject(4, 100_000).repository, '--yes'),
+      () => timeCommand('rm', '-rf', ...makeProject(4, 100_000).worktrees).ms,
+    ]),
+  );
+  printRow(
+    `\`clean\`, 4 worktrees of 100,000 files, ${place}`,
+    seconds(clean),
+    `${peakMb} MB`,
+    `\`rm -rf\` ${beside(rm, clean)}`,
+  );
+  peakMb = 0;
+}
 
-peakMb = 0;
-const { folder } = makeProject(50, 20_000);
-const [scan, du] = await race(5, [
-  () => ours('removable', 50, 'scan', folder),
-  () => timeCommand('du', '-s', folder).ms,
-]);
+const [scan, du] = await inMemory(() => {
+  const { folder } = makeProject(50, 20_000);
+  return race(5, [() => ours('removable', 50, 'scan', folder), () => timeCommand('du', '-s', folder).ms]);
+});
 printRow(
-  '`scan`, 50 worktrees, 1,000,000 files',
+  '`scan`, 50 worktrees, 1,000,000 files, on tmpfs',
   seconds(scan),
   `${peakMb} MB`,
   `\`du -s\` ${beside(du, scan)}`,

@@ -66,8 +66,9 @@ function contenders(load, targets) {
 function compare(load, what, times) {
   const ratio = (base) => (times[what] / times[base]).toFixed(2);
   if (what === 'lsof +D') return [`ours is ${ratio('check-path-use')} times faster`, '10'];
-  if (what === 'fuser -m')
+  if (what === 'fuser -m') {
     return [`ours is ${ratio('check-path-use')} times faster`, load === 'host' ? '2.5' : '1.3'];
+  }
   if (what.endsWith('kcmp')) return [`${ratio('check-path-use')} times the tuned path`, ''];
   if (what.endsWith('100 targets')) return [`${ratio('library, 1 target')} times one target`, 'at most 1.2'];
   return what === 'check-path-use' && load === 'idle'

@@ -11,7 +11,7 @@ const SOURCES = Object.fromEntries(
   ]),
 );
 
-/** A repository of 200 source files, and finished worktrees with a `node_modules` each. Everything is on disk. */
+/** A repository of 200 source files, and finished worktrees with a `node_modules` each. */
 export function makeProject(worktreeCount, filesEach) {
   freshHome();
   const repository = makeRepository({ files: SOURCES });

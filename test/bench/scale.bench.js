@@ -8,7 +8,7 @@ import { commit, git } from '../support/repositories.js';
 import { writeFiles } from '../support/scratch.js';
 import { enterSandbox } from '../support/sandbox.js';
 import { makeProject } from './projects.js';
-import { printHeader, printRow, seconds, timeCoppice } from './stopwatch.js';
+import { inMemory, printHeader, printRow, seconds, timeCoppice } from './stopwatch.js';
 
 await enterSandbox();
 
@@ -67,6 +67,10 @@ const INPUTS = [
 
 printHeader('Command', 'Usual size', 'Time, memory', 'At ten times the size');
 for (const [command, unit, size, measure] of INPUTS) {
-  const results = [size, size * 10].map(measure).map(({ ms, peakMb }) => `${seconds(ms)}, ${peakMb} MB`);
+  const results = [];
+  for (const each of [size, size * 10]) {
+    const { ms, peakMb } = await inMemory(() => measure(each));
+    results.push(`${seconds(ms)}, ${peakMb} MB`);
+  }
   printRow(command, `${size.toLocaleString('en-US')} ${unit}`, ...results);
 }

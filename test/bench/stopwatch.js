@@ -1,5 +1,29 @@
 import { spawnSync } from 'node:child_process';
 import { coppiceBin } from '../support/locations.js';
+import { exec } from '../support/programs.js';
+import { scratchFolder } from '../support/scratch.js';
+
+// Where this is set, loading the certificates adds to every start of Node.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
+/** Calls `work` with scratch folders on tmpfs, which is then thrown away. */
+export async function inMemory(work) {
+  const [onDisk, folder] = [process.env.TMPDIR, scratchFolder()];
+  exec('mount', ['-t', 'tmpfs', 'bench', folder]);
+  process.env.TMPDIR = folder;
+  try {
+    return await work();
+  } finally {
+    process.env.TMPDIR = onDisk;
+    exec('umount', [folder]);
+  }
+}
+
+/** A slow disk needs minutes for a round, so it gets one. */
+export const PLACES = [
+  { place: 'on disk', rounds: 1, within: (work) => work() },
+  { place: 'on tmpfs', rounds: 3, within: inMemory },
+];
 
 /** Wall time of a whole command, which must succeed. */
 export function timeCommand(command, ...args) {

@@ -25,8 +25,9 @@ if (process.argv[2] === undefined) {
     'coppice-bench-pm2',
   );
   const pm2 = path.join(prefix, 'node_modules/pm2/bin/pm2');
-  if (!existsSync(pm2))
+  if (!existsSync(pm2)) {
     exec('npm', ['install', '--ignore-scripts', '--prefix', prefix, `pm2@${PM2_VERSION}`]);
+  }
   const again = [process.execPath, fileURLToPath(import.meta.url), pm2];
   process.exit((await runSandboxed(again, { inherit: true })).exitCode);
 }

@@ -1,7 +1,7 @@
 // The ways to show that a worktree's HEAD lives on elsewhere. Each gives its evidence, or null.
 import type { Pass } from '../engine/pass.js';
 import type { Checkout } from '../engine/target.js';
-import { hasCommit, isAncestor, liveBranches } from '../git/ancestry.js';
+import { hasCommit, isAncestor, liveBranches, mergedBranchTips } from '../git/ancestry.js';
 import { type Branches, pushTarget } from '../git/branches.js';
 import type { GitHubRepository } from '../git/forge.js';
 import { findAbsorbingCommit } from '../git/squash.js';
@@ -27,9 +27,14 @@ export function shortId(commit: string): string {
   return commit.slice(0, 10);
 }
 
-async function byAncestry({ pass, checkout, branches, commit }: Question): Promise<Proof> {
+async function byAncestry({ context, pass, checkout, branches, commit }: Question): Promise<Proof> {
+  const folder = checkout.repository.commonFolder;
   for (const tip of branches.defaultTips) {
-    if (await isAncestor(checkout.repository.commonFolder, commit, tip.commit, pass.abortable)) {
+    // While planning, one git answers for all the merged branches.
+    const merged = await context.sharedPass?.once(`merged ${tip.commit}`, folder, () =>
+      mergedBranchTips(folder, tip.commit, pass.abortable),
+    );
+    if (merged?.has(commit) || (await isAncestor(folder, commit, tip.commit, pass.abortable))) {
       return { code: 'merged', detail: `merged into ${tip.name}` };
     }
   }
@@ -44,8 +49,9 @@ async function bySquashOrRebase({ pass, checkout, branches, commit }: Question):
       tip.commit,
       pass.abortable,
     );
-    if (absorbing)
+    if (absorbing) {
       return { code: 'squashed', detail: `its changes are all in ${tip.name} at ${shortId(absorbing)}` };
+    }
   }
   return null;
 }
@@ -92,7 +98,8 @@ async function contains(
   forge: GitHubRepository | null,
 ): Promise<boolean> {
   const folder = checkout.repository.commonFolder;
-  if (tip === commit || (await hasCommit(folder, tip, pass.abortable)))
+  if (tip === commit || (await hasCommit(folder, tip, pass.abortable))) {
     return isAncestor(folder, commit, tip, pass.abortable);
+  }
   return forge !== null && context.forge.isAncestor(forge, commit, tip);
 }

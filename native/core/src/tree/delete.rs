@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::AcqRel};
 
 /// Unlinking waits on the disk and on the filesystem's journal, so more threads than cores pays.
-const THREADS_A_CORE: usize = 4;
+const THREADS_A_CORE: usize = 16;
 
 struct Deletion<'a> {
     snapshot: &'a Snapshot,
@@ -25,7 +25,8 @@ struct Deletion<'a> {
 /// Deletes the snapshot's folder `under`, which now stands at the real path `path`.
 pub fn delete(snapshot: &Snapshot, under: &[u8], path: &Path, control: &Control) -> Result<()> {
     let top = snapshot.locate(under)?;
-    refuse_obstacles(snapshot, top)?;
+    let doomed = snapshot.descend(top, |_| true);
+    refuse_obstacles(snapshot, &doomed)?;
     let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
         return Err(Error::Unsupported(format!("{} is the root of a filesystem", path.display())));
     };
@@ -35,7 +36,8 @@ pub fn delete(snapshot: &Snapshot, under: &[u8], path: &Path, control: &Control)
 
     let unfinished = snapshot.folders.iter().map(|folder| (folder.children.len() + 1).into()).collect();
     let deletion = Deletion { snapshot, top, control, unfinished };
-    let threads = if root.removes_open_folders() { pool::thread_count(THREADS_A_CORE) } else { 1 };
+    let threads =
+        if root.removes_open_folders() { pool::thread_count(THREADS_A_CORE).min(doomed.len()) } else { 1 };
     pool::run(vec![top], threads, control, || {
         let (mut cursor, deletion) = (Cursor::new(&root, top), &deletion);
         move |id, tasks: &mut Vec<FolderId>| {
@@ -107,8 +109,8 @@ impl Deletion<'_> {
     }
 }
 
-fn refuse_obstacles(snapshot: &Snapshot, top: FolderId) -> Result<()> {
-    for id in snapshot.descend(top, |_| true) {
+fn refuse_obstacles(snapshot: &Snapshot, doomed: &[FolderId]) -> Result<()> {
+    for &id in doomed {
         let folder = &snapshot.folders[id];
         let obstacle = folder_obstacle(folder)
             .or_else(|| folder.files.iter().find_map(|file| entry_obstacle(file.stat)));

@@ -5,7 +5,7 @@ use crate::{Control, Error, Result};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, PoisonError};
 
-const MOST_THREADS: usize = 16;
+const MOST_THREADS: usize = 64;
 /// A cursor holds about 20 descriptors in the deepest tree; the rest is left for other jobs and for Node.
 const DESCRIPTORS_A_THREAD: u64 = 64;
 
