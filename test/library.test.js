@@ -41,8 +41,9 @@ test("the library's examples report, clean, restore and check", async (t) => {
   const user = await background(t, 'sleep', ['600'], { cwd: busy });
 
   const { stdout } = await run('report.mjs', repository);
-  for (const line of [`removable ${done} `, `removable ${mine} `, `kept ${busy} in_use`])
+  for (const line of [`removable ${done} `, `removable ${mine} `, `kept ${busy} in_use`]) {
     t.true(stdout.includes(line), stdout);
+  }
 
   const cleaned = await run('runner.mjs', repository);
   t.like(cleaned, { exitCode: 0, stdout: 'removed 1\n' });
@@ -75,8 +76,9 @@ test('an abort rejects before the first change, and after it stops between workt
     const onProgress = ({ phase }) => phase === wanted && controller.abort();
     return { paths: [repository], olderThanMs: 0, signal: controller.signal, onProgress };
   };
-  for (const call of [scan, clean])
+  for (const call of [scan, clean]) {
     await t.throwsAsync(call(abortedIn('scanning')), { name: 'AbortError', any: true });
+  }
   t.is(worktrees.filter(existsSync).length, 2);
   const report = await clean(abortedIn('deleting'));
   t.like(report, { interrupted: true, totals: { anomaly: { count: 0 } } });

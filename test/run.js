@@ -50,8 +50,9 @@ async function runRustTests() {
     '-p',
     'coppice-core',
   ]);
-  for (const [, passed] of output.matchAll(/^test result: \w+\. (\d+) passed/gm))
+  for (const [, passed] of output.matchAll(/^test result: \w+\. (\d+) passed/gm)) {
     totals.passed += Number(passed);
+  }
   if (exitCode !== 0) totals.failed += 1;
   console.log(exitCode === 0 ? 'ok   native/core' : `FAIL native/core\n${output}`);
 }

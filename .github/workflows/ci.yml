@@ -55,8 +55,7 @@ jobs:
       - run: rustup target add ${{ matrix.target }}
       - run: npm ci --ignore-scripts
       - run: >-
-          npx napi build --release --platform --no-js --manifest-path native/binding/Cargo.toml
-          --output-dir native/prebuilt --target ${{ matrix.target }} ${{ matrix.flags }}
+          npx napi build --release --platform --no-js --manifest-path native/binding/Cargo.toml --output-dir native/prebuilt --target ${{ matrix.target }} ${{ matrix.flags }}
       - uses: actions/upload-artifact@v4
         with:
           name: addon-${{ matrix.target }}

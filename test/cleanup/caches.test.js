@@ -30,8 +30,9 @@ test('at the default ages, idle caches go together, idleSince stays, and a fresh
   const fresh = writeFiles(addWorktree(repository, 'fresh'), NODE_MODULES);
   backdate(worktree, 30);
   writeFiles(worktree, { ...NODE_MODULES, ...VENV });
-  for (const cache of Object.keys({ ...NODE_MODULES, ...VENV }))
+  for (const cache of Object.keys({ ...NODE_MODULES, ...VENV })) {
     utimesSync(path.join(worktree, cache), 0, Date.now() / 1000 - 3 * 86_400);
+  }
   const freshBefore = describeTree(fresh, { times: true });
 
   const first = await clean({ paths: [repository] });
@@ -199,8 +200,9 @@ test('totals count a hard-linked file once, and exclusive bytes leave out one th
   const { repository, worktree } = finishedWorktree();
   const megabyte = 2 ** 20;
   const stored = path.join(writeFiles(scratchFolder(), { big: Buffer.alloc(megabyte, 1) }), 'big');
-  for (const folder of [worktree, addWorktree(repository, 'other')])
+  for (const folder of [worktree, addWorktree(repository, 'other')]) {
     linkSync(stored, path.join(writeFiles(folder, NODE_MODULES), 'node_modules/big'));
+  }
   const report = await scan({ paths: [repository], olderThanMs: 0 });
   const { bytes } = rowFor(report, path.join(worktree, 'node_modules'));
   t.is(bytes.allocated - bytes.exclusive, megabyte);

@@ -15,8 +15,9 @@ const test = testNeeding('sandbox');
 /** Cleans, and runs `interfere` just before the record of that type is written. */
 function cleanWith(scene, type, interfere, options) {
   const stop = watchFileLayer(async (call, file, bytes) => {
-    if (call === 'write' && file.endsWith('cleanup.jsonl') && JSON.parse(bytes).record.type === type)
+    if (call === 'write' && file.endsWith('cleanup.jsonl') && JSON.parse(bytes).record.type === type) {
       await interfere();
+    }
   });
   return cleanNow(scene.repository, options).finally(stop);
 }

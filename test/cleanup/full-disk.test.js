@@ -92,8 +92,9 @@ test('the reserve takes the records when the temporary folders are full too', as
     Array.from({ length: 20 }, (_, index) => [`p${index}/package.json`, '{}']),
   );
   const worktree = writeFiles(addWorktree(repository, 'second'), packages);
-  for (const name of Object.keys(packages))
+  for (const name of Object.keys(packages)) {
     writeFiles(path.join(worktree, path.dirname(name)), { 'node_modules/a': 'a' });
+  }
   writeFiles(worktree, NODE_MODULES);
   fill(t, disk, { inodes: true });
   mount(t, '--bind', disk, '/dev/shm');

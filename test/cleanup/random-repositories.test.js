@@ -68,11 +68,12 @@ test('nothing unique is ever lost, and a second run removes nothing more', async
     removals += first.candidates.filter(
       ({ kind, decision }) => kind === 'worktree' && decision === 'removed',
     ).length;
-    for (const marker of markers)
+    for (const marker of markers) {
       t.true(
         survives(content(marker), repository, [path.dirname(repository), home], { keepReflogs: true }),
         marker,
       );
+    }
   });
   await fc.assert(property, { seed: 20_261_225, numRuns: 20 });
   t.true(removals >= 10);

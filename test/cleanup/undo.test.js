@@ -127,8 +127,9 @@ test('an undo whose checkout failed keeps the edits made since', async (t) => {
   });
   writeFiles(admin, { 'tool/key': 'key' });
   await cleanNow(repository);
-  for (const [key, value] of Object.entries({ required: 'true', smudge: 'false' }))
+  for (const [key, value] of Object.entries({ required: 'true', smudge: 'false' })) {
     git(repository, 'config', `filter.locked.${key}`, value);
+  }
   await t.throwsAsync(undo(worktree), { code: 'git_failed' });
   writeFiles(worktree, { 'package.json': 'edited' });
   git(repository, 'config', '--remove-section', 'filter.locked');

@@ -35,8 +35,9 @@ export async function assertWholeOrGone(t, { repository, worktree, admin, before
     .filter((folder) => !existsSync(folder));
   const recorded = (await history()).entries.flatMap(({ removed }) => removed.map((part) => part.path));
   t.deepEqual(sorted(recorded), sorted(gone), when);
-  if (gone.length === 0)
+  if (gone.length === 0) {
     t.deepEqual(existsSync(stateFile('saved')) ? readdirSync(stateFile('saved')) : [], [], when);
+  }
   t.is(existsSync(admin), existsSync(worktree), when);
   t.is(git(repository, 'for-each-ref', 'refs/coppice') === '', existsSync(worktree), when);
 

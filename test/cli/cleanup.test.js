@@ -124,8 +124,9 @@ test('explain runs every gate, even after one has refused', async (t) => {
 });
 
 test('wrong usage exits 2, and every command has an example', async (t) => {
-  for (const args of [['scna'], ['scan', '--older-than', '7'], ['clean', '--force'], ['undo']])
+  for (const args of [['scna'], ['scan', '--older-than', '7'], ['clean', '--force'], ['undo']]) {
     t.is((await coppice(args)).exitCode, 2);
+  }
   const names = [...(await coppice(['--help'])).stdout.matchAll(/^ {2}(?!help|coppice)([a-z]+) /gm)].map(
     ([, name]) => name,
   );

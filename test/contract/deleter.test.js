@@ -29,8 +29,9 @@ const summarize = (folder) => Tree.with(folder, (tree) => tree.summarize());
 
 test('a walk counts entries, dates the newest file and names the folder as Node does', async (t) => {
   const folder = sample();
-  for (const [name, seconds] of Object.entries({ 'a/b/c.txt': 1.2e9, 'a/d.txt': 1.1e9, 'e.txt': 1e9 }))
+  for (const [name, seconds] of Object.entries({ 'a/b/c.txt': 1.2e9, 'a/d.txt': 1.1e9, 'e.txt': 1e9 })) {
     utimesSync(path.join(folder, name), seconds, seconds);
+  }
   t.like(await summarize(folder), {
     entries: 6,
     newestFileMs: 1.2e12,

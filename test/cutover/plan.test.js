@@ -55,8 +55,9 @@ test('the plan follows the table, in its order', (t) => {
 
 test('only an explicit word opens the gate', (t) => {
   for (const word of ['1', ' TRUE ', 'Yes\n']) t.true(resolveCutoverActive({ RED_CASTLE_CUTOVER: word }));
-  for (const word of [undefined, '', '0', 'on', '11'])
+  for (const word of [undefined, '', '0', 'on', '11']) {
     t.false(resolveCutoverActive({ RED_CASTLE_CUTOVER: word }));
+  }
   t.false(resolveCutoverActive({ RED_CASTLE_CUTOVER: '1' }, false));
   t.true(resolveCutoverActive({}, true));
 });

@@ -15,8 +15,9 @@ test('without the gate, and once stamped, nothing is signalled or written', asyn
   const first = await startWorker(t, workerFolder(root, 'w1', 1));
   let before = listing(root);
   t.is((await coppice(['cutover', 'run', root, '--json'])).json.status, 'inactive');
-  for (const command of ['plan', 'status', 'rollback'])
+  for (const command of ['plan', 'status', 'rollback']) {
     t.is((await coppice(['cutover', command, root])).exitCode, 0);
+  }
   t.is(listing(root), before);
   t.is(alive(first).length, 1);
 
@@ -24,8 +25,9 @@ test('without the gate, and once stamped, nothing is signalled or written', asyn
   t.is((await coppice(['cutover', 'run', '--json'], { cwd: root, env })).json.status, 'migrated');
   const later = await startWorker(t, workerFolder(root, 'w2', 2));
   before = listing(root);
-  for (const flags of [[], ['--retry-failed']])
+  for (const flags of [[], ['--retry-failed']]) {
     t.is((await cutover(root, '--json', ...flags)).json.status, 'already-migrated');
+  }
   t.is(listing(root), before);
   t.is(alive(later).length, 1);
 });
@@ -101,8 +103,9 @@ test('wrong usage changes nothing', async (t) => {
     ['--unit', 'w1'],
     ['--unit', 'w1='],
     ['--grace', '10'],
-  ])
+  ]) {
     t.is((await cutover(root, ...flags)).exitCode, 2);
+  }
   t.is((await cutover(path.join(root, 'missing'))).exitCode, 1);
   t.is(exec('ls', ['-A', root]), '');
 });

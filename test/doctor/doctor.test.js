@@ -38,8 +38,9 @@ test('a healthy machine passes, and nothing is written or leaked', async (t) => 
     'state',
     'recovery',
     'schedule',
-  ])
+  ]) {
     t.regex(of(check), /^ok/);
+  }
   t.is(new Set(findings.map(({ check }) => check)).size, 14);
   t.false(stdout.includes('secret-token'));
   t.deepEqual(readdirSync(home), []);

@@ -10,8 +10,9 @@ test('any form of GitHub remote is read', (t) => {
     'ssh://git@ssh.github.com:443/acme/app.js.git',
     'git://github.com/acme/app.js',
   ];
-  for (const url of urls)
+  for (const url of urls) {
     t.deepEqual(parseGitHubRemote(url), { host: 'github.com', owner: 'acme', name: 'app.js' }, url);
+  }
 });
 
 test('other remotes are not taken for GitHub', (t) => {

@@ -184,8 +184,9 @@ test('direct use needs the marker and the evidence, and goes through the journal
     readRows(files.journal).map(({ ordinal }) => ordinal),
     [3, 2],
   );
-  for (const args of [[], [cache, dirty, dirty]])
+  for (const args of [[], [cache, dirty, dirty]]) {
     t.is((await w.managed(['candidate', ...args], evidence)).exitCode, 2);
+  }
 });
 
 test('with HappyRanch a batch removes, but halts on a call that was cut off', async (t) => {

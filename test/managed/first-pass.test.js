@@ -54,8 +54,9 @@ for (const row of [...GATE_CASES, ...MORE_GATE_CASES]) {
 
 test('the gates that an earlier check always pre-empts also refuse by themselves', async (t) => {
   const w = await ranchWorkspace(t);
-  for (const gate of [canonicalShape, nonPrimary, ownership, notSymlink])
+  for (const gate of [canonicalShape, nonPrimary, ownership, notSymlink]) {
     t.is(await checkDirectly(w, gate, w.cache), 'pass');
+  }
   t.is(await checkDirectly(w, canonicalShape, path.join(w.worktree, 'web/node_modules')), 'not_a_candidate');
   t.is(await checkDirectly(w, nonPrimary, w.primary, w.primary), 'primary_checkout');
   w.task.assigned_agent = 'qa';
@@ -91,8 +92,9 @@ test('only the two caches of a worktree in this workspace are in scope', async (
   for (const candidate of [
     path.join(w.worktree, 'dist'),
     addWorktree(w.primary, 'task/TASK-2', path.join(w.workspace, 'TASK-2')),
-  ])
+  ]) {
     t.is((await attempt(w, candidate)).outcome, 'gate:workspace-scope');
+  }
   t.is((await attempt(w, path.join(w.workspace, 'TASK-2'))).cause, 'outside_workspace');
 });
 

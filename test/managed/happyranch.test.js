@@ -147,8 +147,9 @@ for (const [subject, [reason, cases]] of Object.entries(GROUPS)) {
 test("the first pass's job cannot be replayed in the second", async (t) => {
   const w = await ranchWorkspace(t);
   const first = {};
-  for (const call of ['submit', 'show', 'output'])
+  for (const call of ['submit', 'show', 'output']) {
     w.tamper[call] = (reply) => Object.assign(reply, (first[call] ??= reply));
+  }
   t.like(await attempt(w, w.worktree), {
     outcome: 'pre_action_gate:current-use-scan',
     cause: 'reply_malformed',

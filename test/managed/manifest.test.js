@@ -24,8 +24,9 @@ test('a manifest reads the same in every form, in the order in which it runs', a
       `\ufeff${text}\n`,
       `${text}\n`.replaceAll('\n', '\r\n'),
       `\n${text}\n`.replaceAll('\n', '\n \n'),
-    ])
+    ]) {
       t.deepEqual(await read(form), inOrder);
+    }
   }
   t.deepEqual(await read(JSON.stringify(rows[0], null, 2)), [rows[0]]);
   t.deepEqual(await read('[]'), []);
@@ -64,8 +65,9 @@ test('a time counts only with its offset, and the floor is inclusive to the micr
     '2025-01-01T12:00:00Z',
     '2025-01-01T12:00:00.000000+00:00',
     '2025-01-01T17:30:00+05:30',
-  ])
+  ]) {
     t.is(awareTimeMs(text), noon);
+  }
   for (const text of [
     null,
     '',
@@ -74,8 +76,9 @@ test('a time counts only with its offset, and the floor is inclusive to the micr
     '2025-01-01 12:00:00Z',
     '2025-02-30T12:00:00Z',
     '2025-01-01T12:00:00+99:00',
-  ])
+  ]) {
     t.is(awareTimeMs(text), null);
+  }
   const why = (completedAt, status = 'superseded') =>
     whyRetained({ status, completedAt }, DAY_MS, noon + DAY_MS);
   t.is(why('2025-01-01T12:00:00Z'), null);
@@ -89,9 +92,10 @@ test('retention answers with its exit code', async (t) => {
     ['86400', 0],
     ['604800', 2],
     ['60', 2],
-  ])
+  ]) {
     t.like(await coppice(['managed', 'retention', '--task-json', task, '--floor-seconds', floor]), {
       exitCode,
       stdout: '',
     });
+  }
 });

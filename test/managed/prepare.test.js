@@ -226,8 +226,9 @@ test('a job request fits its budgets, and its script runs the batch', async (t) 
   await refuses({ maxRuntimeSeconds: 1439 }, /from 1440 to 3600/);
   await refuses({ deadlineSeconds: 1201 }, /--deadline-seconds/);
   await refuses({ candidateTimeoutSeconds: 181 }, /--candidate-timeout-seconds/);
-  for (const cwdHint of [w.workspace, '..', 'repos/../repos', 'missing'])
+  for (const cwdHint of [w.workspace, '..', 'repos/../repos', 'missing']) {
     await refuses({ cwdHint }, /--cwd-hint/);
+  }
   mkdirSync(path.join(w.out, 'used'));
   await refuses({ evidenceDir: path.join(w.out, 'used') }, /already there/);
 

@@ -197,7 +197,7 @@ test('the root pass keeps to its budgets, and names what it did not reach', asyn
 test("the root pass's result fits 256 KiB, and still names every worktree and why it stayed", async (t) => {
   const w = await ledgerWorkspace();
   await w.addTask('TASK-1');
-  for (const id of ['TASK-2', 'TASK-3'])
+  for (const id of ['TASK-2', 'TASK-3']) {
     git(
       w.primary,
       'worktree',
@@ -206,6 +206,7 @@ test("the root pass's result fits 256 KiB, and still names every worktree and wh
       '"'.repeat(100_000),
       await w.addTask(id, { parent: 'TASK-1' }),
     );
+  }
   const heard = [];
   const result = await rootPass('TASK-1', { onResult: (each) => heard.push(each) }, PATIENT);
   t.deepEqual(Object.values(outcomes(result)), ['removed', 'locked', 'locked']);
@@ -252,8 +253,9 @@ test("a hold leaves other agents' work alone, and wants exactly one subject", as
   t.deepEqual(outcomes(await sweep({ mode: 'on' })), { 'worktree TASK-1': 'removed' });
   await releaseHold(id);
   await t.throwsAsync(releaseHold(id), { code: 'hold_unknown' });
-  for (const flags of [[], ['--agent', 'a', '--team', 'b'], ['--path', '']])
+  for (const flags of [[], ['--agent', 'a', '--team', 'b'], ['--path', '']]) {
     t.is((await w.managed(['hold', 'add', ...flags])).exitCode, 2);
+  }
 });
 
 test('the nightly schedule runs the trigger and the sweeper', async (t) => {

@@ -76,8 +76,9 @@ test('an aborted call and bad options reject', async (t) => {
   ]) {
     await t.throwsAsync(checkPathUse(tree, options), { code: 'usage' });
   }
-  for (const target of ['', 'a\0b', undefined, [7]])
+  for (const target of ['', 'a\0b', undefined, [7]]) {
     await t.throwsAsync(checkPathUse(target), { code: 'usage' });
+  }
   t.is((await checkPathUse(tree, { deadlineMs: Infinity })).state, 'clear_observation');
 });
 

@@ -16,8 +16,9 @@ export function rootWithFinishedWork(root = scratchFolder()) {
 /** A folder for PATH, with a shell script for each name. */
 export function fakePrograms(scripts) {
   const folder = scratchFolder();
-  for (const [name, script] of Object.entries(scripts))
+  for (const [name, script] of Object.entries(scripts)) {
     writeFileSync(path.join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  }
   return folder;
 }
 

@@ -40,8 +40,9 @@ test('each root is reported on twice before it is cleaned, and metrics keep its 
   t.true(first.isCleaned());
 
   const text = readFileSync(metrics, 'utf8');
-  for (const line of text.trimEnd().split('\n'))
+  for (const line of text.trimEnd().split('\n')) {
     t.regex(line, /^(# (HELP|TYPE) .+|\w+\{(\w+="([^"\\\p{Cc}]|\\[\\"n])*",?)+\} [\d.]+)$/u);
+  }
   t.true(text.includes(`coppice_freed_bytes_total{schedule="clean"} ${(await status()).runs[2].bytes}\n`));
   t.is(statSync(metrics).mode & 0o777, 0o644);
 
@@ -118,8 +119,9 @@ test('on a full disk the nightly run still frees space, and records it', async (
 test('status opens stored files, and notices a lost entry, a lost program, a killed run and silence', async (t) => {
   begin();
   mkdirSync(scheduleFile(''), { recursive: true });
-  for (const name of ['clean.json', 'clean-runs.jsonl'])
+  for (const name of ['clean.json', 'clean-runs.jsonl']) {
     copyFileSync(path.join(fixtures, 'schedule', name), scheduleFile(name));
+  }
   t.deepEqual(await outcomes(), ['reported', 'interrupted', 'blind']);
   t.regex(
     (await status()).problems.join('\n'),

@@ -91,8 +91,9 @@ testWithSystemd(
 testWithCron('with no user manager, cron starts the run, and the rest of the crontab stays', async (t) => {
   const { run, root, schedule, finished } = userWithWork(t, String.raw`it's "$HOME" 100%n \\% \ #`);
   // Only this mount namespace sees these, so the daemon finds no table but our user's.
-  for (const folder of ['/var/spool/cron/crontabs', '/etc/cron.d'])
+  for (const folder of ['/var/spool/cron/crontabs', '/etc/cron.d']) {
     mount(t, '-t', 'tmpfs', '-o', `mode=${folder.startsWith('/var') ? 1777 : 755}`, 'none', folder);
+  }
   for (const [file, text] of [
     ['/etc/crontab', ''],
     ['/etc/shadow', 'tester:*:19000:0:99999:7:::\n'],

@@ -57,8 +57,9 @@ test('bad journals and bad paths are refused', (t) => {
 test('a journal is synced before it is renamed into place, and its folder afterwards', (t) => {
   const [calls, originals] = [[], { fsyncSync: fs.fsyncSync, renameSync: fs.renameSync }];
   const journalFile = path.join(scratchFolder(), 'handoff.json');
-  for (const [name, original] of Object.entries(originals))
+  for (const [name, original] of Object.entries(originals)) {
     fs[name] = (...args) => calls.push(name) && original(...args);
+  }
   t.teardown(() => Object.assign(fs, originals));
   t.true(write({ journalFile, journal: journalAt('planned') }).ok);
   t.deepEqual(calls, ['fsyncSync', 'renameSync', ...(process.platform === 'win32' ? [] : ['fsyncSync'])]);

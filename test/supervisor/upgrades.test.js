@@ -70,8 +70,9 @@ test('an old watcher that is started again in mid-handoff is stopped', async (t)
 
 test('the watcher needs nothing of the package that installed it', async (t) => {
   const [site, removed] = [await makeSite(t), scratchFolder()];
-  for (const name of ['package.json', 'dist', 'native/built'])
+  for (const name of ['package.json', 'dist', 'native/built']) {
     cpSync(path.join(root, name), path.join(removed, name), { recursive: true });
+  }
   symlinkSync(path.join(root, 'node_modules'), path.join(removed, 'node_modules'));
   const words = ['install', site.name, '--port', String(site.port), '--no-autostart', '--', ...site.command];
   await launch(process.execPath, [path.join(removed, 'dist/bin/coppice.js'), 'supervisor', ...words], {

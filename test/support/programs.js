@@ -18,8 +18,9 @@ export function exec(command, args, options = {}) {
 export function launch(command, args, { env, input, cwd = os.tmpdir() } = {}) {
   const child = spawn(command, args, { cwd, env: { ...process.env, ...env } });
   const output = { stdout: '', stderr: '' };
-  for (const name of Object.keys(output))
+  for (const name of Object.keys(output)) {
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  }
   child.stdin.on('error', () => {}).end(input);
   child.result = once(child, 'close').then(([exitCode, signal]) => ({
     ...output,

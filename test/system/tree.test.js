@@ -39,8 +39,9 @@ test('names that are not UTF-8, FIFOs and links of every kind go', async (t) => 
     file: `${outside}/canary`,
     dangling: '/nowhere',
     loop: 'loop',
-  }))
+  })) {
     symlinkSync(target, path.join(folder, name));
+  }
   const tree = await Tree.walk(folder);
   t.true((await tree.listFiles()).some((file) => file.path === '\udcff\udcfe\n/\udc80'));
   await tree.delete();

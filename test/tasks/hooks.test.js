@@ -124,8 +124,9 @@ test('a hook stays silent and succeeds on bad input and on a ledger that it cann
 
 test('hooks work from a path with shell characters, and a later install replaces them', async (t) => {
   const copy = path.join(scratchFolder(), `it's "$HOME" %\n`);
-  for (const name of ['dist', 'package.json'])
+  for (const name of ['dist', 'package.json']) {
     cpSync(path.join(root, name), path.join(copy, name), { recursive: true });
+  }
   for (const name of ['node_modules', 'native']) symlinkSync(path.join(root, name), path.join(copy, name));
   await launch(process.execPath, [path.join(copy, 'dist/bin/coppice.js'), 'hooks', 'install', 'claude'])
     .result;

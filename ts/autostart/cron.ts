@@ -65,8 +65,9 @@ function isOurs(line: string, name: string): boolean {
 async function readLines(): Promise<string[]> {
   const result = await run('crontab', ['-l'], { env: { ...process.env, LC_ALL: 'C' } });
   // Any other failure must not pass for an empty table, or we would write over the real one.
-  if (result.exitCode === 1 && /no crontab for|can't open .*No such file/.test(result.stderr.toString()))
+  if (result.exitCode === 1 && /no crontab for|can't open .*No such file/.test(result.stderr.toString())) {
     return [];
+  }
   assertSchedulerAgreed('crontab', result);
   const text = fromBytes(result.stdout);
   return text === '' ? [] : text.replace(/\n$/, '').split('\n');

@@ -50,7 +50,8 @@ async function registration(name: string): Promise<Registration> {
   const timer = `${name}.timer`;
   let warning: string | null = null;
   if (!hasUserManager()) warning = 'No systemd user manager can be reached from here.';
-  else if ((await systemctl('is-active', timer)).exitCode !== 0)
+  else if ((await systemctl('is-active', timer)).exitCode !== 0) {
     warning = `The timer is stopped. Start it: systemctl --user start ${timer}`;
+  }
   return { location: unitFile(timer), warning };
 }

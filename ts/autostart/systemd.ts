@@ -48,8 +48,9 @@ function unitOf(name: string): string {
 }
 
 function warning(): string | null {
-  if (!hasUserManager())
+  if (!hasUserManager()) {
     return 'No systemd user manager is running here, and only one can start it at log-on.';
+  }
   if (existsSync(`/var/lib/systemd/linger/${userName()}`)) return null;
   return 'It runs only while you are logged on, unless you run: loginctl enable-linger';
 }

@@ -21,8 +21,9 @@ export async function clean(options: CleanOptions = {}): Promise<CleanReport> {
   // A mistyped path must stop us before anything changes.
   let discovery = await discover(context, paths, false);
   const recovered = await recoverAll(context);
-  if (recovered.some(({ result }) => result === 'finished'))
+  if (recovered.some(({ result }) => result === 'finished')) {
     discovery = await discover(context, paths, false).catch(() => discovery);
+  }
 
   const plan = await makePlan(context, discovery);
   const chosen = options.select && new Set(await options.select(toReport(plan)));

@@ -58,8 +58,9 @@ export async function wasNotRenamed(
     if (
       (await identityOf(folder)) !== worktree.identity ||
       (await readGitLink(folder)) !== worktree.gitFolder
-    )
+    ) {
       continue;
+    }
     const repair = suggestedCommand('git', '-C', repository.path, 'worktree', 'repair', folder);
     return refuse('moved', `it has been moved to ${folder}`, `Reconnect it: ${repair}`);
   }

@@ -50,8 +50,9 @@ async function mendTree(
   // It was being deleted in place; or it is gone, and a new folder has been given its inode number.
   const summary = await Tree.with(tree.path, (left) => left.summarize());
   if (summary.fingerprint === tree.fingerprint) return false;
-  if ((byModification(summary) ?? 0) <= intent.atMs)
+  if ((byModification(summary) ?? 0) <= intent.atMs) {
     await finishDeleting(context, intent, tree.path, tree.identity, byModification);
+  }
   return true;
 }
 

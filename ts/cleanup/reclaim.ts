@@ -36,9 +36,9 @@ export async function reclaim(
     const isGone = outcome.removed.some((removed) => isWithin(candidate.path, removed));
     // An anomaly that struck after everything had gone must still show somewhere.
     const showsAnomaly = !isGone || targets.every((target) => outcome.removed.includes(target.path));
-    if (outcome.result === 'anomaly' && showsAnomaly)
+    if (outcome.result === 'anomaly' && showsAnomaly) {
       Object.assign(candidate, { decision: 'anomaly', reasons: anomalyReasons(outcome) });
-    else if (isGone) candidate.decision = 'removed';
+    } else if (isGone) candidate.decision = 'removed';
     else Object.assign(candidate, { decision: 'kept', reasons: outcome.reasons });
   }
 }

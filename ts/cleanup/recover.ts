@@ -54,8 +54,9 @@ export async function recoverAll(context: Context): Promise<Recovery[]> {
     await withRepositoryLock(context, repository, async () => {
       // Its owner may have been alive, and have finished while we waited.
       await context.log.read();
-      if (isUnsettled(attempt))
+      if (isUnsettled(attempt)) {
         recovered.push({ id, path: container, ...(await recoverOne(context, attempt)) });
+      }
     });
   }
   return recovered;
@@ -92,8 +93,9 @@ async function recoverOne(
 
 async function leaveAsItIs({ log }: Context, folder: string): Promise<Recovery[]> {
   const attempts = (await log.read()).inContainer(folder).filter(isUnsettled);
-  if (attempts.length === 0)
+  if (attempts.length === 0) {
     throw new CoppiceError('nothing_to_recover', `No removal is half done in ${folder}.`);
+  }
   for (const { intent } of attempts) await log.append({ type: 'left', id: intent.id, atMs: Date.now() });
   return attempts.map(({ intent }) => ({ id: intent.id, path: folder, result: 'left', reasons: [] }));
 }

@@ -53,16 +53,18 @@ export async function recreateWorktree(
 
   if (!(await exists(path.join(gitFolder, 'index')))) {
     // Git has copied the primary's sparse settings, and the worktree had its own or none.
-    for (const name of ['config.worktree', 'info/sparse-checkout'])
+    for (const name of ['config.worktree', 'info/sparse-checkout']) {
       await unlessMissing(unlink(path.join(gitFolder, name)));
+    }
     await restoreFiles(
       path.join(parcel, 'git'),
       gitFolder,
       { files: manifest.gitFiles, folders: [] },
       () => false,
     );
-    for (const { name, object } of manifest.privateRefs)
+    for (const { name, object } of manifest.privateRefs) {
       await git(worktree.path, ['update-ref', name, object]);
+    }
     const update = begun ? [] : ['--reset', '-u', '--no-recurse-submodules'];
     await git(worktree.path, ['read-tree', ...update, 'HEAD'], CHECKOUT);
   }

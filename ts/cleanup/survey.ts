@@ -69,8 +69,9 @@ export async function survey(context: Context, pass: Pass, site: Site, order: Ga
   };
 
   const rows: Row[] = [];
-  for (const { target } of caches ?? [])
+  for (const { target } of caches ?? []) {
     if (wanted === 'everything' || wanted.has(target.path)) rows.push(await judged(target));
+  }
   for (const folder of wanted === 'everything' ? [] : wanted) {
     if (rows.some(({ candidate }) => candidate.path === folder)) continue;
     const verdict = refuse(

@@ -113,8 +113,9 @@ async function removedCaches({ log }: Context, last: LoggedAttempt): Promise<Rem
   for (const attempt of (await log.read()).inContainer(last.intent.container)) {
     const { intent, outcome } = attempt;
     for (const [index, tree] of intent.trees.entries()) {
-      if (outcome?.removed.includes(tree.path))
+      if (outcome?.removed.includes(tree.path)) {
         latest.set(tree.path, { tree, parcel: await findParcel(intent.id, cacheParcel(index)) });
+      }
     }
     if (attempt === last) break;
     // What came before belonged to an earlier worktree at this path.

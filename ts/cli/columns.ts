@@ -6,8 +6,9 @@ export function columns(rows: readonly (readonly string[])[]): string {
   const cells = rows.map((row) => row.map(printable));
   const widths: number[] = [];
   for (const row of cells) {
-    for (const [index, cell] of row.entries())
+    for (const [index, cell] of row.entries()) {
       widths[index] = Math.max(widths[index] ?? 0, stringWidth(cell));
+    }
   }
   const pad = (cell: string, index: number): string =>
     cell + ' '.repeat((widths[index] ?? 0) - stringWidth(cell));

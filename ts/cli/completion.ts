@@ -27,8 +27,9 @@ function candidatesAfter(program: Command, words: string[], current: string): Co
 
   const awaiting = options.find(({ long, required }) => required && long === words.at(-1));
   if (awaiting) return named(awaiting.argChoices);
-  if (current.startsWith('-'))
+  if (current.startsWith('-')) {
     return options.map(({ long = '', description }) => ({ name: long, description }));
+  }
   return [
     ...help.visibleCommands(command).map((each) => ({ name: each.name(), description: each.description() })),
     ...command.registeredArguments.flatMap(({ argChoices }) => named(argChoices)),

@@ -65,8 +65,9 @@ export async function run(folder: string, flags: Flags): Promise<void> {
   else if (result.status === 'migrated' && result.reportPath === null) process.exitCode = EXIT.needsAttention;
 
   if (flags.json) return printJson({ version: 1, ...result });
-  if (result.status === 'inactive')
+  if (result.status === 'inactive') {
     return print(`Nothing was done. To migrate, give --active or set ${CASTLE_CUTOVER_ENV}=1.`);
+  }
   if (result.status === 'already-migrated') print('This project is already migrated. Nothing was done.');
   else if (result.report) printReport(result.report, result.failures);
   suggestRetry(root, result.report);
@@ -77,10 +78,12 @@ export async function status(folder: string, { json }: Flags): Promise<void> {
   const found = await readCutoverStatus(root);
   if (json) return printJson({ version: 1, ...found });
   if (found.status === 'not-migrated') return print('This project is not migrated.');
-  if (found.status === 'unfinished')
+  if (found.status === 'unfinished') {
     return print(`A migration has begun. Finish it with: ${runCommand(root)}`);
-  if (!found.report)
+  }
+  if (!found.report) {
     return print(printable(`This project is migrated, but ${found.reportPath} cannot be read.`));
+  }
   print(printable(`Migrated at ${found.report.at}.`));
   print(summarizeReport(found.report));
   printReport(found.report, found.failures);
@@ -90,8 +93,9 @@ export async function status(folder: string, { json }: Flags): Promise<void> {
 export async function rollback(folder: string, { json }: Flags): Promise<void> {
   const result = await rollBackCutover(path.resolve(folder));
   if (json) return printJson({ version: 1, ...result });
-  if (result.status === 'not-migrated')
+  if (result.status === 'not-migrated') {
     return print('This project is not migrated, so there is nothing to roll back.');
+  }
   if (result.savedStamp) print(`The stamp is now ${printable(result.savedStamp)}.`);
   const tickets = result.tickets.map((ticket) => `#${ticket}`).join(', ');
   print(`Left for you to do:
@@ -113,8 +117,9 @@ function printReport({ moved, kept }: CutoverReport, failures: CutoverFailure[])
 }
 
 function suggestRetry(root: string, report: CutoverReport | null): void {
-  if (report?.moved.failed.length)
+  if (report?.moved.failed.length) {
     notice(`Try what failed again with: ${runCommand(root, '--retry-failed')}`);
+  }
 }
 
 function runCommand(root: string, ...flags: string[]): string {
@@ -122,8 +127,9 @@ function runCommand(root: string, ...flags: string[]): string {
 }
 
 function warnOfWrongFolder(root: string): void {
-  if (existsSync(root) && !existsSync(path.join(root, '.red')))
+  if (existsSync(root) && !existsSync(path.join(root, '.red'))) {
     notice(`${root} has no .red folder. Is it the project's root?`);
+  }
 }
 
 function parseUnits({ unit = [] }: Flags): Map<string, string> {

@@ -32,8 +32,8 @@ export function reportFailure(program: string, error: unknown): number {
     return error.exitCode;
   }
   if (error instanceof Error && error.name === 'AbortError') notice(`${program}: interrupted.`);
-  else if (error instanceof Error && /^E[A-Z]+$/.test(errorCode(error) ?? ''))
+  else if (error instanceof Error && /^E[A-Z]+$/.test(errorCode(error) ?? '')) {
     notice(`${program}: ${error.message}`);
-  else process.stderr.write(`${program}: ${error instanceof Error ? error.stack : String(error)}\n`);
+  } else process.stderr.write(`${program}: ${error instanceof Error ? error.stack : String(error)}\n`);
   return EXIT.failed;
 }

@@ -29,8 +29,9 @@ export interface InstallFlags {
 export async function install(operands: string[], flags: InstallFlags): Promise<void> {
   const { job, whenFreeBelow, metricsFile = null, scheduler, agent = [] } = flags;
   if ((job === 'trigger') !== agent.length > 0) throw usageError('--agent and --job trigger go together.');
-  if (job !== 'clean' && whenFreeBelow !== undefined)
+  if (job !== 'clean' && whenFreeBelow !== undefined) {
     throw usageError('--when-free-below is only for --job clean.');
+  }
   const calls = {
     clean: [],
     sweep: [operands],

@@ -17,8 +17,9 @@ export async function showStatus({ json }: { json?: boolean }): Promise<void> {
   const jobs = await readScheduleStatus();
   if (jobs.some(({ problems }) => problems.length > 0)) process.exitCode = EXIT.failed;
   if (json) return printJson({ version: 1, jobs: jobs.map(toJson) });
-  if (jobs.length === 0)
+  if (jobs.length === 0) {
     print('Nothing is scheduled. Set it up with, for example: coppice schedule install ~/code');
+  }
   for (const [index, job] of jobs.entries()) {
     if (index > 0) print('');
     printJob(job);
@@ -49,10 +50,11 @@ export function printJob({ plan, location, roots, reportsLeft, runs, problems }:
       .map((run) => [formatLocalTime(run.startedAtMs), run.outcome, describeResult(run)]);
     print(`\n${columns(rows)}`);
   }
-  if (reportsLeft > 0)
+  if (reportsLeft > 0) {
     print(
       `\nThe next ${reportsLeft === 1 ? 'run only reports' : `${reportsLeft} runs only report`}. Do one now with: coppice schedule run`,
     );
+  }
   for (const problem of problems) print(`\n${hanging(`Problem: ${printable(problem)}`, 2)}`);
 }
 

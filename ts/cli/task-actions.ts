@@ -39,8 +39,9 @@ export async function start(id: string, { pid, ...flags }: StartFlags): Promise<
 
 export async function end(id: string, flags: EndFlags): Promise<void> {
   const status = END_STATUSES.find((known) => known === flags.status.trim().toLowerCase());
-  if (!status)
+  if (!status) {
     throw usageError(`--status wants one of ${END_STATUSES.join(', ')}, but got "${flags.status}".`);
+  }
   const atMs = flags.at === undefined ? Date.now() : parseTimeMs(flags.at, '--at');
   if (atMs > Date.now() + CLOCK_SKEW_MS) {
     throw usageError(

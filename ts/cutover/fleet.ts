@@ -28,8 +28,9 @@ export async function observeFleet(root: string, deps: CutoverDeps): Promise<Fle
   for (const lane of WORKER_LANES) {
     for (const name of await listNames(path.join(folder, lane))) {
       const workspace = path.join(folder, lane, name);
-      if ((await unlessMissing(stat(toBytes(workspace))))?.isDirectory())
+      if ((await unlessMissing(stat(toBytes(workspace))))?.isDirectory()) {
         workers.push(await observeWorker(workspace, deps));
+      }
     }
   }
   // Asked last, so that a worker that the daemon has only just started is known to be its own.

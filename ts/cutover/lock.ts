@@ -10,8 +10,9 @@ import { recordsFolder } from './attempt.js';
 const WAIT_MS = 10 * MINUTE_MS;
 
 export async function assertProjectFolder(root: string): Promise<void> {
-  if (!(await unlessMissing(stat(root)))?.isDirectory())
+  if (!(await unlessMissing(stat(root)))?.isDirectory()) {
     throw new CoppiceError('path_missing', `${root} is not a folder.`);
+  }
 }
 
 export async function withCutoverLock<T>(

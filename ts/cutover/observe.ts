@@ -47,7 +47,8 @@ export async function judge(root: string, folder: string, isLocked: boolean): Pr
   if (present) return { path: folder, present };
   if (isLocked) return { path: folder, present, keptBecause: 'worktreeLocked' };
   const isInside = isWithin(await realPathSoFar(folder), await realPathSoFar(root));
-  if (isInside || (await unlessMissing(stat(toBytes(path.dirname(folder))))))
+  if (isInside || (await unlessMissing(stat(toBytes(path.dirname(folder)))))) {
     return { path: folder, present };
+  }
   return { path: folder, present, keptBecause: 'worktreeOffline' };
 }

@@ -62,10 +62,11 @@ export function planCastleCutover({ supervisor, workers, worktrees }: CutoverObs
     }
   }
   for (const { path, present, keptBecause } of worktrees) {
-    if (present || keptBecause)
+    if (present || keptBecause) {
       kept.push({ subject: path, reason: CUTOVER_REASONS[keptBecause ?? 'worktreeKept'] });
-    else
+    } else {
       actions.push({ kind: 'prune-worktree', subject: path, reason: CUTOVER_REASONS.worktreePruned, path });
+    }
   }
   return { actions, kept };
 }

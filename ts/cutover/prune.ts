@@ -53,6 +53,7 @@ async function stagedWork(adminFolder: string): Promise<Holdings['others']> {
 async function assertStillDangling(root: string, adminFolder: string): Promise<void> {
   const registration = await readRegistration(adminFolder);
   const now = registration && (await judge(root, registration.path, registration.lock !== null));
-  if (!now || now.present || now.keptBecause)
+  if (!now || now.present || now.keptBecause) {
     throw new CoppiceError('registration_changed', 'it changed while we were saving it');
+  }
 }

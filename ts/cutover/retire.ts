@@ -86,8 +86,9 @@ async function stopStep(run: Run, step: Step, fleet: Fleet): Promise<void> {
   if (isRunning) await attempt.intend([intent]);
   const { failure, survivors } = await stopProcesses(intent, { fleet, deps, graceMs });
   if (survivors.length > 0) await attempt.intend([{ action: step.action, processes: survivors }]);
-  if (step.action.kind === 'stop-supervisor')
+  if (step.action.kind === 'stop-supervisor') {
     await noteWorkersCaughtAtBirth(run, step, isRunning ? fleet.workers : []);
+  }
   await attempt.settle(step.action, failure);
 }
 

@@ -20,8 +20,9 @@ export interface CutoverRollback {
 
 /** Opens the gate again. It ends no process, and refuses while any of the project's is running. */
 export async function rollBackCutover(root: string): Promise<CutoverRollback> {
-  if ((await readCutoverStatus(root)).status === 'not-migrated')
+  if ((await readCutoverStatus(root)).status === 'not-migrated') {
     return { status: 'not-migrated', savedStamp: null, tickets: [] };
+  }
   return withCutoverLock(root, async () => {
     const attempt = await Attempt.read(root);
     await assertNothingRuns(root, attempt);
@@ -47,8 +48,9 @@ async function assertNothingRuns(root: string, attempt: Attempt): Promise<void> 
   const { supervisor, workers } = await observeFleet(root, {});
   const running = new Map<unknown, string>();
   for (const { action, processes, isDone } of attempt.steps.values()) {
-    for (const { pid } of isDone ? [] : processes.filter(isRunning))
+    for (const { pid } of isDone ? [] : processes.filter(isRunning)) {
       running.set(pid, `part of ${action.subject}`);
+    }
   }
   if (supervisor?.live) running.set(supervisor.pid, 'the supervisor');
   for (const worker of workers) if (worker.live) running.set(worker.pid, `worker ${workerSubject(worker)}`);

@@ -41,8 +41,9 @@ export async function stopProcesses(
     const root = liveRoot(intent);
     let failure = root && whyUntouchable(root);
     if (!failure && deps.stopTree) failure = await stopThroughCaller(intent, root, deps);
-    else if (intent.processes.length === 0 && identifyProcess(pidOf(intent)))
+    else if (intent.processes.length === 0 && identifyProcess(pidOf(intent))) {
       failure = 'it could not be identified';
+    }
     if (failure || deps.stopTree) return { failure, survivors: [] };
     const survivors = await stopTree(intent.processes, { graceMs, ...bounds(intent, fleet) });
     return {

@@ -11,7 +11,8 @@ export async function noticeStragglers({ deps }: Run, steps: readonly Step[]): P
   );
   const hits = (await checkPathUse(workspaces).catch(() => [])).flatMap((use) => use.hits);
   for (const hit of new Map(hits.map((each) => [each.pid, each])).values()) {
-    if (hit.pid !== process.pid)
+    if (hit.pid !== process.pid) {
       deps.notice(`castle cutover: left running, since it cannot be traced to a worker: ${describeHit(hit)}`);
+    }
   }
 }

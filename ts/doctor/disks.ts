@@ -16,8 +16,9 @@ export async function checkDisks(folders: readonly string[]): Promise<Finding[]>
   const disks = (await fsSize()).toSorted((left, right) => right.mount.length - left.mount.length);
   return Promise.all(
     folders.map(async (folder) => {
-      if (!existsSync(folder))
+      if (!existsSync(folder)) {
         return warn(`${folder} is missing.`, 'Mount it, or take it out of roots in the settings.');
+      }
       // The list leaves out some filesystems, such as tmpfs, so the free space is asked of the folder itself.
       const free = await freeBytes(folder);
       const disk = disks.find(({ mount }) => isWithin(folder, mount));

@@ -76,8 +76,9 @@ export async function checkSchedule(): Promise<Finding[]> {
   const jobs = await readScheduleStatus();
   if (jobs.length === 0) return [ok('none (optional: `coppice schedule install ROOT`)')];
   return jobs.flatMap(({ plan, problems, runs }) => {
-    if (problems.length > 0)
+    if (problems.length > 0) {
       return problems.map((problem) => fail(`${plan.job}: ${problem}`, 'See `coppice schedule status`.'));
+    }
     const last = runs.at(-1);
     const history = last ? `last run ${formatLocalTime(last.startedAtMs)}: ${last.outcome}` : 'no run yet';
     return [ok(`${plan.job} at ${clockTime(plan)} through ${plan.scheduler}; ${history}`)];

@@ -11,23 +11,25 @@ export async function checkGit(): Promise<Finding[]> {
   const isAtLeast = (wanted: number): boolean =>
     Number(major) > 2 || (Number(major) === 2 && Number(minor) >= wanted);
   if (!isAtLeast(34)) return [fail(`git ${version} is too old.`, 'Install git 2.34 or newer.')];
-  if (!isAtLeast(38))
+  if (!isAtLeast(38)) {
     return [
       warn(
         `git ${version} cannot prove every squash or rebase merge, so more worktrees are kept.`,
         'Install git 2.38 or newer.',
       ),
     ];
+  }
   return [ok(`${version} at ${await findProgram('git')}`)];
 }
 
 export async function checkGh(): Promise<Finding[]> {
   const without = 'so pull requests on GitHub are not checked';
   const program = await findProgram('gh');
-  if (!program)
+  if (!program) {
     return [
       warn(`gh is not on PATH, ${without}.`, 'If you use GitHub, install it from https://cli.github.com.'),
     ];
+  }
   // `gh auth status` would go to the network.
   const { exitCode } = await run('gh', ['auth', 'token'], { timeoutMs: TIMEOUT_MS });
   return [

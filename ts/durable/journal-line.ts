@@ -20,8 +20,9 @@ export function encodeLine(seq: number, record: unknown): Buffer {
 /** Takes a line without its newline. Null if it is not one that we wrote whole. */
 export function decodeLine(line: Buffer): JournalLine | null {
   const bodyLength = line.length - TRAILER_LENGTH;
-  if (bodyLength <= 0 || line.toString('latin1', bodyLength) !== trailer(line.subarray(0, bodyLength)))
+  if (bodyLength <= 0 || line.toString('latin1', bodyLength) !== trailer(line.subarray(0, bodyLength))) {
     return null;
+  }
   try {
     return JSON.parse(line.toString()) as JournalLine;
   } catch {

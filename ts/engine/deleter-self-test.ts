@@ -36,8 +36,9 @@ async function tryIn(scratch: string): Promise<string | null> {
   }
   await symlink(outside, path.join(doomed, 'link'), 'junction').catch(() => {});
   // Some systems report success for a link that they did not make.
-  if (!(await exists(path.join(doomed, 'link', 'canary'))))
+  if (!(await exists(path.join(doomed, 'link', 'canary')))) {
     return 'This system cannot make a link to try it on.';
+  }
   await Tree.with(doomed, (tree) => tree.delete());
   if (!(await exists(path.join(outside, 'canary')))) return 'It deleted a file behind a link.';
   return (await exists(doomed)) ? 'It left its scratch folder in place.' : null;

@@ -32,8 +32,9 @@ export async function absorbs(
     if (ours?.object === theirs?.object && ours?.mode === theirs?.mode) continue;
     if (!ours || !before || !theirs || ![ours, before, theirs].every(isRegularFile)) return false;
     if (theirs.mode !== before.mode && theirs.mode !== ours.mode) return false;
-    if (theirs.object !== before.object && theirs.object !== ours.object)
+    if (theirs.object !== before.object && theirs.object !== ours.object) {
       toMerge.push([ours, before, theirs]);
+    }
   }
   for (const versions of toMerge) if (!(await mergeChangesNothing(folder, versions, options))) return false;
   return true;

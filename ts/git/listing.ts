@@ -71,8 +71,9 @@ function indexByFolder(entries: Listed[]): Map<string, Listed> {
   const index = new Map<string, Listed>();
   for (const entry of entries) {
     let key = fold(entry.path);
-    for (; key !== '' && !index.has(key); key = key.slice(0, Math.max(0, key.lastIndexOf('/'))))
+    for (; key !== '' && !index.has(key); key = key.slice(0, Math.max(0, key.lastIndexOf('/')))) {
       index.set(key, entry);
+    }
   }
   return index;
 }

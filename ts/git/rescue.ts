@@ -140,10 +140,11 @@ async function commitHoldings(
   const entries: string[] = [];
   for (const { type, object } of others) {
     if (type === 'tree') entries.push(`040000 tree ${object}\t${object}\n`);
-    else
+    else {
       entries.push(
         `100644 blob ${type === 'tag' ? await tagAsBlob(commonFolder, object) : object}\t${object}\n`,
       );
+    }
   }
   const tree = await gitText(commonFolder, [...SYNCED, 'mktree'], { input: entries.join('') });
   const parents = [...(head ? [head] : []), ...commits].flatMap((commit) => ['-p', commit]);

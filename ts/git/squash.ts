@@ -24,8 +24,9 @@ export async function findAbsorbingCommit(
   const holdsAll = async (commit: string): Promise<boolean> => {
     if (!(await absorbs(folder, commit, base, changes, options))) return false;
     // After a criss-cross merge no one base is the true one, so each must agree.
-    for (const other of otherBases)
+    for (const other of otherBases) {
       if (!(await absorbs(folder, commit, other, await changesSince(other), options))) return false;
+    }
     return true;
   };
 

@@ -70,11 +70,13 @@ export function requireScope(binding: Binding): void {
   const unset = unsetVariables(binding).filter((name) => name !== VARIABLES.primary);
   if (unset.length > 0) throw usageError(`Set ${unset.join(', ')} in the environment.`);
   for (const field of ['workspace', 'primary'] as const) {
-    if (binding[field] && path.resolve(binding[field]) !== binding[field])
+    if (binding[field] && path.resolve(binding[field]) !== binding[field]) {
       throw usageError(`${VARIABLES[field]} wants a real, absolute path, but got "${binding[field]}".`);
+    }
   }
-  if (!/^(?!\.\.?$)[^/]+$/.test(binding.actingTask))
+  if (!/^(?!\.\.?$)[^/]+$/.test(binding.actingTask)) {
     throw usageError(`ACTING_TASK wants a task's id, but got "${binding.actingTask}".`);
+  }
 }
 
 export function isMarker(line: string): boolean {

@@ -17,10 +17,11 @@ export function removalRecorder(agent: string | null): Pick<Recorder, 'intent' |
       changeLedger((state) => {
         const path = (worktree ?? trees[0])?.path ?? container;
         const [hold] = [...holdsOnPath(state, path), ...(agent === null ? [] : holdsOnAgent(state, agent))];
-        if (hold)
+        if (hold) {
           throw new CoppiceError(HELD, `${hold.on} ${hold.subject} is on hold`, {
             hint: releaseCommand(hold),
           });
+        }
         const process = toTaskProcess(ownProcess());
         return { records: [{ type: 'removal_started', atMs, id, agent, path, process }], result: undefined };
       }),
@@ -59,11 +60,12 @@ export function resolveRemoval(id: string): Promise<Removal> {
         hint: 'List them with `coppice managed resolve`.',
       });
     }
-    if (!isInterrupted(removal))
+    if (!isInterrupted(removal)) {
       throw new CoppiceError(
         'removal_running',
         `Process ${removal.process.pid} may still be removing ${removal.path}.`,
       );
+    }
     return {
       records: [{ type: 'removal_ended', atMs: Date.now(), id, result: 'resolved' }],
       result: removal,

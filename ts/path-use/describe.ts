@@ -102,16 +102,19 @@ function describeProcessReason(code: string, pid: string, use: UseReport): [deta
   const end = 'Run it again, or when that process has ended.';
   if (code === 'pid_reuse') return [`${who} was replaced by another during the scan.`, AGAIN];
   if (code === 'credential_transition') return [`${who} changed its user during the scan.`, AGAIN];
-  if (code === 'mnt_ns_path_unverified')
+  if (code === 'mnt_ns_path_unverified') {
     return [
       `${who} holds a path of the same name in another mount namespace, which could not be compared.`,
       end,
     ];
-  if (code === 'long_path_unsettled')
+  }
+  if (code === 'long_path_unsettled') {
     return [`${who} holds a file whose path is too long to read, and it may be in the target.`, end];
+  }
   if (code.endsWith('_truncated')) return [`${who} holds more than the scan will read.`, end];
-  if (code !== 'mixed_credentials' && !code.endsWith('_denied'))
+  if (code !== 'mixed_credentials' && !code.endsWith('_denied')) {
     return [`${who} could not be read (${code}).`, end];
+  }
   const accept = name
     ? `, or if it cannot be using the folder, pass ${suggestedCommand('--accept-unreadable', name)}`
     : '';

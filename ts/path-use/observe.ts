@@ -47,8 +47,9 @@ async function resolveSubjects(
       return { target, cache: cache ?? null, worktree: null, reasons: [] };
     }),
   );
-  if (options.containingWorktree === undefined && subjects.every(({ cache }) => cache === null))
+  if (options.containingWorktree === undefined && subjects.every(({ cache }) => cache === null)) {
     return subjects;
+  }
   const { addContainingWorktrees } = await import('./containing-worktree.js');
   return addContainingWorktrees(subjects, options, timeoutMs);
 }

@@ -25,11 +25,12 @@ export async function runCleanJob(
     onlyReports || whenFreeBelowBytes === null
       ? present
       : await rootsWithLessFree(present, whenFreeBelowBytes);
-  if (roots.length === 0)
+  if (roots.length === 0) {
     return bareResult(
       'skipped',
       [`At least ${formatSize(whenFreeBelowBytes ?? 0)} is free.`, ...missing].join(' '),
     );
+  }
 
   const report = await (onlyReports ? scan : clean)({ paths: roots, signal });
   await saveOutput('clean', `${JSON.stringify(report, null, 2)}\n`);
@@ -49,8 +50,9 @@ function judge(
   const halfDone =
     report.candidates.find(({ decision }) => decision === 'anomaly') ??
     report.recovered?.find(({ result }) => result === 'anomaly');
-  if (halfDone)
+  if (halfDone) {
     return { outcome: 'anomaly', detail: `${halfDone.path} is half done. Run \`coppice recover\`.` };
+  }
   if (report.blind) {
     const cause = report.candidates
       .flatMap(({ reasons }) => reasons)

@@ -19,10 +19,11 @@ export interface FinishedRun {
 /** What the scheduler starts. It takes over this process's environment. */
 export async function runNightly(file: string, signal: AbortSignal): Promise<FinishedRun> {
   const plan = await readPlan(file);
-  if (!plan)
+  if (!plan) {
     throw new CoppiceError('schedule_missing', 'That job is not scheduled.', {
       hint: 'See `coppice schedule install --help`.',
     });
+  }
   applyVariables(plan.variables);
   const lock = await acquireLock(lockFile(plan.job), { waitMs: 0 });
   try {

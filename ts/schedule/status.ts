@@ -32,8 +32,9 @@ async function statusOf(plan: Plan): Promise<JobStatus> {
   const entry = await SCHEDULERS[plan.scheduler].inspect(entryName(plan.job));
   if (!entry) problems.push(`${plan.scheduler} has no entry for it. ${REINSTALL}`);
   if (entry?.warning) problems.push(entry.warning);
-  for (const program of plan.programs)
+  for (const program of plan.programs) {
     if (!existsSync(program)) problems.push(`${program} is gone. ${REINSTALL}`);
+  }
 
   const roots =
     plan.job === 'clean'
@@ -42,11 +43,13 @@ async function statusOf(plan: Plan): Promise<JobStatus> {
         )
       : [];
   const last = runs.at(-1);
-  if (last && hasFailed(last))
+  if (last && hasFailed(last)) {
     problems.push(`The last run failed (${last.outcome})${last.detail ? `: ${last.detail}` : '.'}`);
+  }
   const silentMs = Date.now() - Math.max(plan.installedAtMs, last?.startedAtMs ?? 0);
-  if (silentMs > OVERDUE_MS)
+  if (silentMs > OVERDUE_MS) {
     problems.push(`It has not run for ${formatDuration(silentMs)}. Try it with \`coppice schedule run\`.`);
+  }
   return {
     plan,
     location: entry?.location ?? null,

@@ -12,15 +12,17 @@ const FOR_MANAGED_JOBS = /^(WORKSPACE|PRIMARY|AGENT|ORG)$/;
 
 export async function captureVariables(job: Job): Promise<Record<string, string>> {
   const tools = await Promise.all(TOOLS.map(findProgram));
-  if (!tools[0])
+  if (!tools[0]) {
     throw new CoppiceError('git_missing', 'git is not on PATH.', { hint: 'Install git 2.34 or newer.' });
+  }
   const toolFolders = searchFolders().filter((folder) =>
     tools.some((tool) => tool && path.dirname(tool) === path.resolve(folder)),
   );
   const variables: Record<string, string> = { PATH: toolFolders.join(path.delimiter) };
   for (const [name, value] of Object.entries(process.env)) {
-    if (value && (FOR_EVERY_JOB.test(name) || (job !== 'clean' && FOR_MANAGED_JOBS.test(name))))
+    if (value && (FOR_EVERY_JOB.test(name) || (job !== 'clean' && FOR_MANAGED_JOBS.test(name)))) {
       variables[name] = value;
+    }
   }
   return variables;
 }

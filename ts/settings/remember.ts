@@ -8,8 +8,9 @@ export type Acceptance = Partial<Pick<Settings, 'acceptUnreadable' | 'scope'>>;
 export function withAcceptance(text: string, file: string, { acceptUnreadable, scope }: Acceptance): string {
   const accepted = settingsFromToml(text, file).acceptUnreadable ?? [];
   const table = parse(text) as Record<string, unknown>;
-  if (acceptUnreadable?.length)
+  if (acceptUnreadable?.length) {
     table[KEYS.acceptUnreadable] = [...new Set([...accepted, ...acceptUnreadable])];
+  }
   if (scope) table[KEYS.scope] = scope;
   const edited = patch(text || '# Settings of coppice.\n', table);
   // A file that we could not read back would stop every later run.

@@ -22,7 +22,8 @@ async function resume(layout: Layout): Promise<void> {
     await finishPending(layout, { lockWaitMs: RESUME_LOCK_WAIT_MS });
   } catch (error) {
     if (!(error instanceof CoppiceError)) throw error;
-    if (!['supervisor_busy', 'supervisor_not_installed'].includes(error.code))
+    if (!['supervisor_busy', 'supervisor_not_installed'].includes(error.code)) {
       remark(layout.log, error.message);
+    }
   }
 }

@@ -30,8 +30,9 @@ export function serviceMembers(runtime: Runtime): Promise<ProcessInfo[]> {
  */
 export async function stopService(runtime: Runtime, { isUnreaped = false } = {}): Promise<ProcessIdentity[]> {
   const { process: root, graceMs } = runtime;
-  if (graceMs > 0 && addon().interruptChild(root.pid, root.startTicks))
+  if (graceMs > 0 && addon().interruptChild(root.pid, root.startTicks)) {
     await poll(graceMs, () => !isAlive(root));
+  }
   const include = (candidate: ProcessInfo): boolean =>
     (isUnreaped && candidate.session === root.pid) || carriesMark(candidate, runtime);
   return stopTree(root, { graceMs, include });

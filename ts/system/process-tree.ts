@@ -24,8 +24,9 @@ export function followTree(
     const byPid = new Map(all.map((each) => [each.pid, each]));
     for (const [id, founder] of founded) {
       const isReused = !isSameProcess(byPid.get(id) ?? founder, founder);
-      if (isReused || !all.some((each) => each.session === id || each.processGroup === id))
+      if (isReused || !all.some((each) => each.session === id || each.processGroup === id)) {
         founded.delete(id);
+      }
     }
 
     const members = new Map<number, ProcessInfo>();

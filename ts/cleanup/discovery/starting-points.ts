@@ -26,8 +26,9 @@ export async function startingPoints(
     throw error;
   });
   if (current) return [{ path: current.path, mayBeMissing: false }];
-  if (context.settings.roots.length > 0)
+  if (context.settings.roots.length > 0) {
     return context.settings.roots.map((root) => ({ path: root, mayBeMissing: true }));
+  }
   if (mayGuess) return [{ path: '.', mayBeMissing: false }];
   throw usageError(
     'This folder is not in a git repository, and no path was given.',

@@ -12,8 +12,9 @@ export function idle(context: Context): Gate<CheckoutTarget> {
       const neededMs = kind === 'worktree' ? context.settings.worktreeAgeMs : context.settings.cacheAgeMs;
       if (neededMs === 0) return allow();
       const sinceMs = await idleSinceMsOf(context, pass, checkout);
-      if (sinceMs === null)
+      if (sinceMs === null) {
         return doNotKnow('age_unknown', 'it has no file and no reflog to date it', 'Use --older-than 0s.');
+      }
       const idleMs = Date.now() - sinceMs;
       if (idleMs >= neededMs) return allow();
       const detail = `idle for ${formatDuration(idleMs)}, less than ${formatDuration(neededMs)}`;

@@ -20,16 +20,18 @@ export function noOpenPullRequest(context: Context): Gate<WorktreeTarget> {
       const remote = branch === null ? undefined : pushTarget(branches, branch)?.remote;
       if (branch === null || remote === undefined) return allow();
       const url = branches.config.get(`remote.${remote}.url`) ?? '';
-      if (context.settings.remotesWithoutForge.some((entry) => entry === remote || entry === url))
+      if (context.settings.remotesWithoutForge.some((entry) => entry === remote || entry === url)) {
         return allow();
+      }
       try {
         const open = (await pullRequestsOf(context, pass, checkout, branch)).find(({ isOpen }) => isOpen);
-        if (open)
+        if (open) {
           return refuse(
             'pull_request_open',
             `${open.base.owner}/${open.base.name}#${open.number} is open`,
             'Merge or close it.',
           );
+        }
       } catch (error) {
         context.signal?.throwIfAborted();
         return unchecked(errorMessage(error), 'Install gh and run: gh auth login');

@@ -13,8 +13,9 @@ export function notPointedAt(
     id: 'not-pointed-at',
     async check({ checkout }) {
       for (const pointer of pointers.into(checkout)) {
-        if (goesFirst.some((folder) => isWithin(pointer.source, folder)) || !(await exists(pointer.source)))
+        if (goesFirst.some((folder) => isWithin(pointer.source, folder)) || !(await exists(pointer.source))) {
           continue;
+        }
         const detail = `the ${pointer.kind} ${pointer.kind === 'core.hooksPath' ? 'of ' : ''}${pointer.source} points to ${pointer.target}`;
         return refuse('pointed_at', detail, 'Point it elsewhere, or remove it.');
       }

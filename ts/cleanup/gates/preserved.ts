@@ -14,12 +14,13 @@ export function preserved(context: Context): Gate<WorktreeTarget> {
     id: 'preserved',
     async check({ checkout }, pass) {
       const { commit, branch } = await headOf(pass, checkout);
-      if (commit === null)
+      if (commit === null) {
         return refuse(
           'no_commit',
           'its branch has no commit yet',
           'Remove it yourself, with `git worktree remove`.',
         );
+      }
       const branches = await branchesOf(context, pass, checkout);
 
       const doubts: string[] = [];

@@ -19,8 +19,9 @@ export function unchanged(plannedState: string | null): Gate<CheckoutTarget> {
   return {
     id: 'unchanged',
     async check({ path, checkout }, pass) {
-      if (!(await exists(path)))
+      if (!(await exists(path))) {
         return refuse('already_gone', 'something else has removed it', 'Nothing is left to do.');
+      }
       if ((await stateOf(pass, checkout)) === plannedState) return allow();
       return refuse(
         'changed_since_plan',

@@ -8,8 +8,9 @@ export function wanted({ settings, cachesOnly }: Context): Gate<CheckoutTarget> 
   return {
     id: 'wanted',
     async check({ kind, checkout }) {
-      if (kind === 'worktree' && cachesOnly)
+      if (kind === 'worktree' && cachesOnly) {
         return refuse('caches_only', 'only caches were asked for', 'Leave out --caches-only.');
+      }
       if (checkout.isPrimary && !(kind === 'tree' && settings.primaryCaches)) {
         return refuse('primary_checkout', 'it is in the primary checkout', 'Add --primary-caches.');
       }

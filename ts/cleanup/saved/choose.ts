@@ -31,8 +31,9 @@ export async function filesToSave(
     ? await expendableCachesIn(pass, checkout)
     : (await cachesIn(pass, checkout)).filter((cache) => cache.target.path === target.path);
   const files = isWhole ? await worktreeFiles(settings, pass, checkout) : [];
-  for (const cache of caches.filter(isEnvironment))
+  for (const cache of caches.filter(isEnvironment)) {
     for (const file of await environmentFiles(settings, pass, cache)) files.push(file);
+  }
   return files;
 }
 

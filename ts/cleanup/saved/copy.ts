@@ -26,10 +26,11 @@ export async function copyAside(from: string, to: string, entries: readonly Entr
   // Every copy must have ended before a caller clears up after a failure.
   const failures: unknown[] = [];
   const copy = async ({ path: name, kind }: Entry): Promise<void> => {
-    if (failures.length === 0)
+    if (failures.length === 0) {
       await copyEntry(path.join(from, name), path.join(to, name), kind).catch((error) =>
         failures.push(error),
       );
+    }
   };
   await pMap(entries, copy, { concurrency: COPIES_AT_ONCE });
   if (failures.length > 0) throw failures[0];
@@ -63,8 +64,9 @@ export async function copyEntry(from: string, to: string, kind: string): Promise
 export function foldersAbove(entries: readonly Entry[]): string[] {
   const folders = new Set<string>();
   for (const entry of entries) {
-    for (let folder = path.posix.dirname(entry.path); folder !== '.'; folder = path.posix.dirname(folder))
+    for (let folder = path.posix.dirname(entry.path); folder !== '.'; folder = path.posix.dirname(folder)) {
       folders.add(folder);
+    }
   }
   return [...folders].toSorted();
 }

@@ -31,8 +31,9 @@ export function rescueRef(id: string): string {
 export async function findParcel(id: string, name: string): Promise<string | null> {
   // A spilled parcel is deleted only after its copy at home is whole.
   for (const home of [...(await spillFolders()), stateFolder()]) {
-    if (await exists(path.join(parcelFolder(home, id, name), 'manifest.json')))
+    if (await exists(path.join(parcelFolder(home, id, name), 'manifest.json'))) {
       return parcelFolder(home, id, name);
+    }
   }
   return null;
 }
@@ -62,8 +63,9 @@ export async function discardSaved(
     const mayHaveRef = await exists(
       path.join(parcelFolder(stateFolder(), id, WORKTREE_PARCEL), 'manifest.json'),
     );
-    if (mayHaveRef && (await exists(repository.commonFolder)))
+    if (mayHaveRef && (await exists(repository.commonFolder))) {
       await deleteRescueRef(repository, rescueRef(id));
+    }
     names.push(WORKTREE_PARCEL);
   }
   for (const home of [stateFolder(), ...(await spillFolders())]) {
@@ -90,10 +92,11 @@ export async function moveParcelsHome(spillFolder: string, isOver: (id: string) 
 }
 
 export async function deleteOwnFolder(folder: string): Promise<void> {
-  if (await exists(folder))
+  if (await exists(folder)) {
     await Tree.with(path.join(await realPath(path.dirname(folder)), path.basename(folder)), (tree) =>
       tree.delete(),
     );
+  }
 }
 
 async function idsIn(home: string): Promise<string[]> {

@@ -37,8 +37,9 @@ export async function restoreFiles(
     await rename(toBytes(staged), toBytes(destination));
     result.restored.push(destination);
   }
-  for (const folder of made.toReversed())
+  for (const folder of made.toReversed()) {
     await chmod(toBytes(path.join(to, folder)), modes.get(folder) ?? 0o700);
+  }
   return result;
 }
 
@@ -49,10 +50,11 @@ async function makeFolders(root: string, folders: string[]): Promise<string[]> {
     const full = path.join(root, folder);
     const stats = await unlessMissing(lstat(toBytes(full)));
     if (stats?.isDirectory()) continue;
-    if (stats)
+    if (stats) {
       throw new CoppiceError('in_the_way', `${full} is not a folder.`, {
         hint: 'Move it aside, and undo again.',
       });
+    }
     await mkdir(toBytes(full), { mode: 0o700 });
     made.push(folder);
   }

@@ -56,8 +56,9 @@ export function parseFlags(args: string[]): Flags | 'help' {
   if (values.help) return 'help';
   const targets = [...positionals, ...(values.target ?? [])];
   const [target] = targets;
-  if (target === undefined || targets.length > 1)
+  if (target === undefined || targets.length > 1) {
     throw usageError(`Give one path, not ${targets.length}.`, SEE_HELP);
+  }
   const seconds = number(
     values['deadline-seconds'],
     '--deadline-seconds',

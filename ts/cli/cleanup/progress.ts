@@ -17,8 +17,9 @@ export class ProgressLine {
 
   readonly update = (progress: Progress): void => {
     const nowMs = performance.now();
-    if (progress.phase !== this.#phase)
+    if (progress.phase !== this.#phase) {
       [this.#phase, this.#phaseStartedMs] = [progress.phase, nowMs - REDRAW_MS];
+    }
     if (progress.phase === 'waiting') {
       this.erase();
       notice(`Waiting for another coppice to finish in ${progress.path}.`);

@@ -39,8 +39,9 @@ export function printOutcome(report: CleanReport): void {
 
 export function noticeProblems({ problems, blind }: ScanReport): void {
   for (const { detail, hint } of problems) notice(`coppice: ${detail}${hint ? ` (${hint})` : ''}`);
-  if (blind)
+  if (blind) {
     notice('coppice: no process scan could succeed, so nothing could be cleared. `coppice doctor` says why.');
+  }
 }
 
 /** Caches that go with their worktree are not counted again. */

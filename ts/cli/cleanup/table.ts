@@ -81,8 +81,9 @@ function gist({ code, detail }: Reason): string {
 }
 
 function cacheName([first, ...others]: [Candidate, ...Candidate[]], owner: Candidate | undefined): string {
-  if (others.length === 0)
+  if (others.length === 0) {
     return owner ? printable(path.relative(owner.path, first.path)) : shortPaths(first.path);
+  }
   return `${others.length + 1} × ${printable(path.basename(first.path))}${owner ? '' : ` in ${shortPaths(first.worktree ?? '')}`}`;
 }
 

@@ -13,8 +13,9 @@ export async function runUndo(target: string, { json }: { json?: boolean }): Pro
   if (json) return printJson(result);
   print(headline(result));
   if (result.restored.length > 0) print(`Put back ${plural(result.restored.length, 'saved file')}.`);
-  for (const file of result.skipped)
+  for (const file of result.skipped) {
     print(`Left ${shortPaths(file)} as it is; \`coppice history\` shows where its saved copy is.`);
+  }
   const commands = result.rebuild.flatMap(rebuildLines);
   if (commands.length > 0) print(['To rebuild what was not saved:', ...new Set(commands)].join('\n'));
 }

@@ -16,6 +16,7 @@ export function register(program: Command): void {
   )
     .option('--tasks <source>', 'ledger or happyranch (default: COPPICE_TASKS, else ledger)')
     .configureHelp({ showGlobalOptions: true });
-  for (const add of [registerSteps, registerBatch, registerReclaim, registerHolds, registerTeams])
+  for (const add of [registerSteps, registerBatch, registerReclaim, registerHolds, registerTeams]) {
     add(managed);
+  }
 }

@@ -37,8 +37,9 @@ async function addPin(target: string, flags: Flags): Promise<void> {
   const forMs = flags.for === undefined ? undefined : parseDurationMs(flags.for, '--for');
   if ((forMs ?? 0) > LONGEST_PIN_MS) throw usageError('--for is too long.', 'Leave it out to pin for good.');
   // A pin on a misspelt path would protect nothing.
-  if (!(await unlessMissing(stat(target))))
+  if (!(await unlessMissing(stat(target)))) {
     throw new CoppiceError('path_missing', `${target} does not exist.`);
+  }
   const { pin } = await import('../../tasks/pins.js');
   const { subject, expiresAtMs } = await pin(target, forMs);
   print(

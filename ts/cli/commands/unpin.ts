@@ -10,8 +10,9 @@ export function register(program: Command): void {
       const { releaseCommand } = await import('../../tasks/holds.js');
       const { path, stillHeldBy } = await unpin(target);
       print(`Unpinned ${printable(path)}.`);
-      for (const hold of stillHeldBy)
+      for (const hold of stillHeldBy) {
         notice(`Another hold still covers it. Lift that with: ${releaseCommand(hold)}`);
+      }
     },
   );
 }

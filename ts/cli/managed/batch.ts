@@ -74,8 +74,9 @@ export function registerBatch(managed: Command): void {
     .action(
       step(async (binding, flags: BatchOptions & { onlyCandidate?: string; onlyContaining?: string }) => {
         const { onlyCandidate: candidate, onlyContaining: containing } = flags;
-        if ((candidate === undefined) !== (containing === undefined))
+        if ((candidate === undefined) !== (containing === undefined)) {
           throw usageError('--only-candidate and --only-containing go together.');
+        }
         const only =
           candidate === undefined || containing === undefined ? undefined : { candidate, containing };
         const { runBatch } = await import('../../managed/batch/batch.js');

@@ -32,8 +32,9 @@ async function throughBatch(binding: Binding, candidate: string, containing: str
   const { runBatch } = await import('../../managed/batch/batch.js');
   let result;
   try {
-    if (!manifest || !historyExclusions || !journal || !evidenceDir)
+    if (!manifest || !historyExclusions || !journal || !evidenceDir) {
       throw usageError('Set WC_MANIFEST, WC_HISTORY, WC_JOURNAL and WC_EVIDENCE_DIR in the environment.');
+    }
     result = await runBatch(binding, {
       manifest,
       historyExclusions,

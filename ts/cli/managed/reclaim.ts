@@ -69,8 +69,9 @@ export function registerReclaim(managed: Command): void {
     .action(async (id: string | undefined, { json }: Flags, command: Command) => {
       await needLedger(command);
       const { listRemovals, resolveRemoval } = await import('../../managed/removals.js');
-      if (id !== undefined)
+      if (id !== undefined) {
         return print(printable(`Resolved the removal of ${(await resolveRemoval(id)).path}.`));
+      }
       const removals = await listRemovals();
       if (json) return printJson({ version: 1, removals });
       const { columns } = await import('../columns.js');
@@ -89,8 +90,9 @@ function show({ decision, path, allocatedBytes, reasons }: Reclaimed): void {
       `${decision.padEnd(9)}  ${path}${allocatedBytes === null ? '' : `  ${formatSize(allocatedBytes)}`}`,
     ),
   );
-  for (const { code, detail, hint } of reasons)
+  for (const { code, detail, hint } of reasons) {
     print(printable(`  ${detail} [${code}]${hint ? `  ${hint}` : ''}`));
+  }
 }
 
 function finish(result: { candidates: Reclaimed[] }, json: boolean | undefined, ifNone: string): void {
@@ -103,6 +105,7 @@ function finish(result: { candidates: Reclaimed[] }, json: boolean | undefined, 
     notice('coppice: no process scan was complete, so nothing could be cleared.');
     process.exitCode = EXIT.failed;
   }
-  if (result.candidates.some(({ decision }) => decision === 'anomaly'))
+  if (result.candidates.some(({ decision }) => decision === 'anomaly')) {
     process.exitCode = EXIT.needsAttention;
+  }
 }

@@ -133,8 +133,9 @@ function names(text: string, earlier: string[] = []): string[] {
 
 async function showStatus({ json }: Flags, pending: Promise<MoveStatus>): Promise<void> {
   const status = await pending.catch((error: unknown) => {
-    if (json && error instanceof CoppiceError)
+    if (json && error instanceof CoppiceError) {
       report(json, { state: 'refused', code: error.code, detail: error.message }, []);
+    }
     throw error;
   });
   const { id, state, phase, revision, agents, from, to, blockers } = status;

@@ -32,8 +32,9 @@ export async function deploy(
 
 export async function act(verb: PlainVerb, name: string): Promise<void> {
   const layout = layoutOf(name);
-  if (verb !== 'stop' && verb !== 'uninstall')
+  if (verb !== 'stop' && verb !== 'uninstall') {
     return verify(name, (options) => COMMANDS[verb](layout, options));
+  }
   await COMMANDS[verb](layout, { onNotice: notice });
   print(`${name} is ${verb === 'stop' ? 'stopped' : 'uninstalled'}.`);
 }

@@ -63,8 +63,9 @@ export async function carryOut<T extends Target>(
     const changed = protectedPaths.find((_, index) => after[index] !== before[index]);
     if (changed) throw new CoppiceError('protected_path_changed', `${changed} changed during the removal`);
     const verdict = await policy.action.afterwards?.(intent);
-    if (verdict && verdict.answer !== 'pass')
+    if (verdict && verdict.answer !== 'pass') {
       Object.assign(outcome, { result: 'anomaly', reasons: verdict.reasons });
+    }
   } catch (error) {
     outcome.result = error instanceof Refusal ? 'refused' : 'anomaly';
     outcome.reasons = error instanceof Refusal ? error.reasons : [reasonFromError(error, 'removal_failed')];

@@ -24,8 +24,9 @@ export async function removeWorktree<T extends Target>(clearance: Clearance<T>):
   const pass = clearance.spend();
   const { policy, targets } = clearance;
   const target: Target = targets[0];
-  if (target.kind !== 'worktree' || targets.length > 1)
+  if (target.kind !== 'worktree' || targets.length > 1) {
     throw new Error('A clearance for one worktree is needed.');
+  }
   const { checkout, root } = target;
 
   const cachePaths = await policy.action.cachesOf(target, pass);

@@ -53,11 +53,13 @@ async function provingRule(
 ): Promise<CacheRule | null> {
   const folder = path.join(tree.root, relativePath);
   for (const rule of rules.filter(({ name }) => name === path.basename(folder))) {
-    if (!(await hasAny(path.dirname(folder), rule.manifests)) || !(await hasAny(folder, rule.markers)))
+    if (!(await hasAny(path.dirname(folder), rule.manifests)) || !(await hasAny(folder, rule.markers))) {
       continue;
+    }
     const { onlyEnding } = rule;
-    if (!onlyEnding || (await tree.listFiles(relativePath)).every((file) => file.path.endsWith(onlyEnding)))
+    if (!onlyEnding || (await tree.listFiles(relativePath)).every((file) => file.path.endsWith(onlyEnding))) {
       return rule;
+    }
   }
   return null;
 }

@@ -28,8 +28,9 @@ export const expendableCachesIn = evidence(
   async (pass, checkout: Checkout): Promise<Cache[]> => {
     const expendable: Cache[] = [];
     for (const cache of await cachesIn(pass, checkout)) {
-      if ((await judge([[cacheUntracked], [noNestedWork]], cache.target, pass)).cleared)
+      if ((await judge([[cacheUntracked], [noNestedWork]], cache.target, pass)).cleared) {
         expendable.push(cache);
+      }
     }
     return expendable;
   },

@@ -14,12 +14,13 @@ export const noNestedWork: Gate = {
       for (const relativePath of await tree.findRepositories(placeInRoot(target))) {
         const repository = path.join(target.root, relativePath);
         const work = await findOwnWork(repository, pass.abortable);
-        if (work)
+        if (work) {
           return refuse(
             'nested_repository',
             `${repository} has ${work}`,
             'Push that work, or move the repository out.',
           );
+        }
       }
       return allow();
     }),

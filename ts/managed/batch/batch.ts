@@ -50,8 +50,9 @@ export async function runBatch(binding: Binding, options: BatchOptions): Promise
   const wanted = plan.items.filter(
     ({ candidate, containing }) => !only || (candidate === only.candidate && containing === only.containing),
   );
-  if (only && wanted.length === 0)
+  if (only && wanted.length === 0) {
     throw badEvidence(`${options.manifest} has no row for ${only.candidate} in ${only.containing}.`);
+  }
 
   for (const folder of [root, path.dirname(journal)]) await ensureFolder(folder);
   const lock = tryLock(root);
@@ -131,8 +132,9 @@ async function work(
       const line = Buffer.from(sortedJson(row));
       const rowStart = await appender.append(line);
       coverage.journal = Buffer.concat([coverage.journal, line]);
-      if (!(await readInput(context.journal_path)).equals(coverage.journal))
+      if (!(await readInput(context.journal_path)).equals(coverage.journal)) {
         throw badEvidence(`${context.journal_path} does not read back as it was written.`);
+      }
       await writeEvidence(file('ack'), ackFor(context, row, coverage.journal, rowStart));
       coverage.rows.push(row);
 

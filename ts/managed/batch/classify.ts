@@ -7,8 +7,9 @@ import type { Item } from '../evidence/manifest.js';
 export function haltReason(item: Item, terminal: Terminal, eligible: Eligible | null): string | null {
   if (terminal.error !== null) return terminal.error;
   const parsed = v.safeParse(Receipt, terminal.receipt);
-  if (!parsed.success || exitCodeOf(parsed.output) !== terminal.exit_code)
+  if (!parsed.success || exitCodeOf(parsed.output) !== terminal.exit_code) {
     return terminal.exit_code === 3 ? 'exit_3_unclassified' : 'unclassifiable_outcome';
+  }
   const receipt = parsed.output;
   if ('reason' in receipt) return null;
   if ('anomaly' in receipt) return receipt.decision;

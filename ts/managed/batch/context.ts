@@ -33,8 +33,9 @@ export async function readPlan(binding: Binding, files: BatchFiles): Promise<Pla
   await loadSettings();
   const root = await requireInOutput(binding, files.evidenceDir);
   const journal = await requireInOutput(binding, files.journal ?? path.join(root, JOURNAL_NAME));
-  if (isWithin(journal, attemptsFolder(root)) || isWithin(root, journal))
+  if (isWithin(journal, attemptsFolder(root)) || isWithin(root, journal)) {
     throw usageError(`The journal cannot be at ${journal}.`);
+  }
   const manifest = await readManifest(files.manifest);
   const history = await readHistory(files.historyExclusions);
   const excluded = manifest.value.find(({ candidate }) => isExcluded(history.value, candidate));

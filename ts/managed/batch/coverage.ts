@@ -46,8 +46,9 @@ export async function readCoverage(plan: Plan): Promise<Coverage | null> {
     end = journal.indexOf('\n', start) + 1;
     if (end === 0) throw needsAPerson(`${where} is cut short`);
     const row = parseInput(where, journal.toString('utf8', start, end), Row);
-    if (rows.some(({ ordinal }) => ordinal === row.ordinal))
+    if (rows.some(({ ordinal }) => ordinal === row.ordinal)) {
       throw needsAPerson(`${where} repeats an attempt`);
+    }
     await checkAttempt(plan, row, ackFor(plan.context, row, journal.subarray(0, end), start));
     rows.push(row);
   }
@@ -67,8 +68,9 @@ async function checkAttempt({ context, items }: Plan, row: Row, expectedAck: obj
   if (missing) throw needsAPerson(`${file(missing)} is missing`);
   for (const name of names.filter((each) => each !== GATES_FOLDER && !published.includes(each))) {
     const original = published.find((each) => pendingName(each) === name);
-    if (!original || !(await readInput(file(name))).equals(await readInput(file(original))))
+    if (!original || !(await readInput(file(name))).equals(await readInput(file(original)))) {
       throw needsAPerson(`${file(name)} should not be there`);
+    }
   }
 
   const item = items[row.ordinal - 1];
@@ -88,8 +90,9 @@ async function checkAttempt({ context, items }: Plan, row: Row, expectedAck: obj
     [ending.native_inputs, await captureInputs(folder)],
     [(await readEvidence(file(ack), v.unknown())).value, expectedAck],
   ];
-  if (!pairs.every(([found, expected]) => isDeepStrictEqual(found, expected)))
+  if (!pairs.every(([found, expected]) => isDeepStrictEqual(found, expected))) {
     throw needsAPerson(`${folder} does not match the journal, or was made with other inputs`);
+  }
   const halt = haltReason(opened.value.item, ending, cleared?.value ?? null);
   if (halt) throw needsAPerson(`The attempt at ${row.candidate} halted with ${halt}`);
 }

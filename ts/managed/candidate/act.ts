@@ -58,8 +58,9 @@ export async function act(
     throw reason ? new Refused(reason, [reasonFromError(error)]) : error;
   });
   for (const judgement of judgements) requireCleared(judgement, 'pre_action_gate');
-  if (!acted || !progress.before)
+  if (!acted || !progress.before) {
     throw new Error('The gates cleared a candidate, but nothing was attempted.');
+  }
   return describe(target, acted, progress.before, progress);
 }
 
@@ -117,8 +118,9 @@ function managedPolicy(
       // The contract's scans are those of its two passes. What is left to confirm is the tree that was moved.
       confirmUnused: async ({ trees: [tree] }) => (tree ? isIntactAt(tree) : allow()),
       async afterwards(intent) {
-        if (await exists(target.path))
+        if (await exists(target.path)) {
           return refuse('protected_path_changed', `${target.path} is back`, 'Find what makes it.');
+        }
         return target.kind === 'tree' ? sourcesRemain(target, progress) : branchRemains(target, intent);
       },
     },
@@ -168,8 +170,9 @@ async function describe(
     }
   } else if (outcome.result === 'refused' && causes[0]?.code !== 'git_refused') {
     const name = NAMES[causes[0]?.code ?? ''] ?? 'action_failed';
-    if (!isCache)
+    if (!isCache) {
       throw new Refused(name === 'action_isolation_changed' ? 'action_boundary_changed' : name, causes);
+    }
     // A cache was moved and put back, which is a refusal only if all is proved to be as it was.
     const restored = await sourcesRemain(target, progress);
     if (restored.answer === 'pass') throw new Refused(name, causes);

@@ -33,8 +33,9 @@ export async function joinPeers(source: TaskSource, { actingTask }: Binding): Pr
     ...triggered.filter((id) => !scheduled.includes(id)),
   ];
   if (incomplete) throw new Refused(`peer_record_incomplete:${incomplete}`);
-  if (scheduled.length < REPORT_ONLY_RUNS)
+  if (scheduled.length < REPORT_ONLY_RUNS) {
     throw new Refused(`report_only_ordinal:${scheduled.length + 1}`, [], 'report_only');
+  }
   return { peers, triggered };
 }
 

@@ -53,11 +53,13 @@ async function measureLocation(place: string | null, excluding: string[] = []): 
   const location: Location = { path: place, ...unknown, measurement_error: null };
   try {
     const stats = place === null ? null : await unlessMissing(lstat(place));
-    if (place === null || !stats)
+    if (place === null || !stats) {
       return { ...location, exists: false, apparent_bytes: 0, allocated_bytes: 0 };
+    }
     Object.assign(location, { exists: true, identity: [stats.dev, stats.ino, stats.mode, stats.uid] });
-    if (!stats.isDirectory())
+    if (!stats.isDirectory()) {
       return { ...location, apparent_bytes: stats.size, allocated_bytes: stats.blocks * 512 };
+    }
     const { bytesByName, obstacles } = await Tree.with(place, (tree) => tree.summarize('', excluding));
     const hidden = obstacles.find(({ kind }) => kind === 'unreadable' || kind === 'mount');
     if (hidden) throw new Error(`${path.join(place, hidden.path)} cannot be measured (${hidden.kind})`);

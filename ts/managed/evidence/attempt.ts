@@ -91,8 +91,9 @@ export async function captureInputs(attempt: string): Promise<NativeInput[]> {
   let totalBytes = 0;
   for (const name of ((await unlessMissing(readdir(folder))) ?? []).toSorted()) {
     totalBytes += (await stat(path.join(folder, name))).size;
-    if (inputs.length === MOST_INPUTS || totalBytes > MAX_INPUTS_BYTES)
+    if (inputs.length === MOST_INPUTS || totalBytes > MAX_INPUTS_BYTES) {
       throw badEvidence(`${folder} holds too much.`);
+    }
     const bytes = await readFile(path.join(folder, name));
     inputs.push({ name, sha256: sha256(bytes), bytes_base64: bytes.toString('base64') });
   }

@@ -51,19 +51,21 @@ export async function writeEvidence(file: string, value: unknown): Promise<strin
 
 export async function requireUnwritten(folder: string, names: readonly string[]): Promise<void> {
   for (const name of names.flatMap((each) => [each, pendingName(each)])) {
-    if (await exists(path.join(folder, name)))
+    if (await exists(path.join(folder, name))) {
       throw badEvidence(
         `${path.join(folder, name)} is already there.`,
         'Evidence is never replaced. Name a new folder.',
       );
+    }
   }
 }
 
 export async function readInput(file: string): Promise<Buffer> {
   try {
     const stats = await stat(requireAbsolute(file));
-    if (!stats.isFile() || stats.size > MAX_INPUT_BYTES)
+    if (!stats.isFile() || stats.size > MAX_INPUT_BYTES) {
       throw new Error('it is not a file of 16 MiB or less');
+    }
     return await readFile(file);
   } catch (error) {
     throw error instanceof CoppiceError ? error : badEvidence(`Cannot read ${file}: ${errorMessage(error)}`);
@@ -112,7 +114,8 @@ export function requireAbsolute(file: string): string {
 export async function requireInOutput(binding: Binding, file: string): Promise<string> {
   const output = outputFolder(binding);
   const plain = requireAbsolute(file);
-  if (isWithin(plain, output) && isWithin(await realPathSoFar(plain), await realPathSoFar(output)))
+  if (isWithin(plain, output) && isWithin(await realPathSoFar(plain), await realPathSoFar(output))) {
     return plain;
+  }
   throw usageError(`${file} must lie in ${output}.`);
 }

@@ -15,8 +15,9 @@ export type History = v.InferOutput<typeof History>;
 export async function readHistory(file: string): Promise<Stored<History>> {
   const history = await readEvidence(file, History);
   for (const source of history.value.sources) {
-    if (sha256(await readInput(source.path)) !== source.sha256)
+    if (sha256(await readInput(source.path)) !== source.sha256) {
       throw badEvidence(`${source.path} has changed since ${file} was written.`);
+    }
   }
   return history;
 }

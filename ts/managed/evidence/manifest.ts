@@ -29,10 +29,12 @@ export async function readManifest(file: string): Promise<Stored<Item[]>> {
   for (const { line, text } of splitRows(file, textOf(file, bytes))) {
     const where = `${file}, line ${line}`;
     const item = parseInput(where, text, Item);
-    if (items.some(({ candidate }) => candidate === item.candidate))
+    if (items.some(({ candidate }) => candidate === item.candidate)) {
       throw badEvidence(`${where}: ${item.candidate} is listed twice.`);
-    if (items.push(item) > MOST_CANDIDATES)
+    }
+    if (items.push(item) > MOST_CANDIDATES) {
       throw badEvidence(`${where}: a manifest holds at most ${MOST_CANDIDATES} rows.`);
+    }
   }
   const value = items.toSorted(
     (one, other) =>
@@ -59,8 +61,9 @@ function splitRows(file: string, text: string): { line: number; text: string }[]
   // `JSON.parse` cannot say on which line a row or a fault is.
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { disallowComments: true });
-  if (!root || errors[0])
+  if (!root || errors[0]) {
     throw badEvidence(`${file}, line ${lineAt(errors[0]?.offset ?? 0)}: this is not JSON.`);
+  }
   const rows: Node[] = root.type === 'array' ? (root.children ?? []) : [root];
   return rows
     .slice(0, MOST_CANDIDATES + 1)

@@ -8,8 +8,9 @@ import type { Candidate } from '../target.js';
 export const canonicalShape: Gate<Candidate> = {
   id: 'canonical-shape',
   async check({ path: candidate, checkout }) {
-    if (['', ...CACHE_NAMES].some((name) => candidate === path.join(checkout.path, name)))
+    if (['', ...CACHE_NAMES].some((name) => candidate === path.join(checkout.path, name))) {
       return (await unrealPath(checkout.path, candidate)) ?? allow();
+    }
     return refuse(
       'not_a_candidate',
       `${candidate} is neither the worktree nor its own ${CACHE_NAMES.join(' or ')}`,

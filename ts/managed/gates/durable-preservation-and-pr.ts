@@ -12,8 +12,9 @@ export const durablePreservationAndPr: Gate<Candidate> = {
   async check({ checkout, taskId, settings }, pass) {
     try {
       const { commit, branch } = await headOf(pass, checkout);
-      if (commit === null || branch !== taskBranch(taskId))
+      if (commit === null || branch !== taskBranch(taskId)) {
         throw unproved('branch_identity', `HEAD is not a commit on ${taskBranch(taskId)}`);
+      }
       const origin = await openOrigin(checkout.repository, settings, pass.options.signal);
       return allow({ code: 'preserved', detail: await provePreserved(origin, branch, commit), hint: null });
     } catch (error) {

@@ -11,12 +11,13 @@ export const familyEnded: Gate<Owned> = {
   async check({ taskId, workspace }) {
     const { tasks } = await readLedger();
     const task = tasks.get(taskId);
-    if (!task || workspaceAround(task.path) !== workspace)
+    if (!task || workspaceAround(task.path) !== workspace) {
       return refuse(
         'task_unknown',
         `the ledger has no task ${taskId} in this workspace`,
         'Record it with `coppice task`.',
       );
+    }
     let root = task;
     for (let parent; root.parent !== null && (parent = tasks.get(root.parent));) root = parent;
     const running = [task, root].find(({ status }) => status === 'running');

@@ -10,8 +10,9 @@ export const filesystemOwnership: Gate = {
     const uid = process.geteuid?.();
     if (uid === 0) return refuse('running_as_root', 'managed cleanup never acts as root', HINT);
     for (const folder of [path, checkout?.path ?? path]) {
-      if ((await lstat(folder)).uid !== uid)
+      if ((await lstat(folder)).uid !== uid) {
         return refuse('not_ours', `${folder} belongs to another user`, HINT);
+      }
     }
     return allow();
   },

@@ -13,8 +13,9 @@ export const notSymlink: Gate<Owned> = {
       isWithin(folder, workspace) && folder !== '/';
       folder = path.dirname(folder)
     ) {
-      if (!(await lstat(folder)).isDirectory())
+      if (!(await lstat(folder)).isDirectory()) {
         return refuse('is_link', `${folder} is a link or a file`, 'Remove it by hand if it is not wanted.');
+      }
     }
     return allow();
   },

@@ -33,8 +33,9 @@ const enclosed: Gate<Owned> = {
     const worktrees = target.checkout ? await listRegistrations(target.checkout.repository) : [];
     const others = worktrees.map(({ path }) => path).filter((path) => path !== target.path);
     for (const kept of [...protectedPaths(target), ...others]) {
-      if (isWithin(await realPathSoFar(kept), target.path))
+      if (isWithin(await realPathSoFar(kept), target.path)) {
         return refuse('protected_descendant', `${kept} lies inside it`, 'Move that out.');
+      }
     }
     return isStill(await boundaryOf(pass, target), target, pass);
   },

@@ -34,8 +34,9 @@ export async function observeContext(folder: string): Promise<ObserverContext> {
   // The scanner is the one judge of whether this is the host. Its verdict on the folder is not used.
   const use = await checkPathUse(folder, { strict: true });
   errors.push(...use.reasons.filter((reason) => reason.startsWith('host_context_unestablished')));
-  if (mounts.length > 1 && process.env.COPPICE_SCOPE !== 'namespace')
+  if (mounts.length > 1 && process.env.COPPICE_SCOPE !== 'namespace') {
     errors.push('/proc is mounted more than once');
+  }
   const [uid = null, gid = null] = [process.geteuid?.(), process.getegid?.()];
   if (uid === 0) errors.push('managed cleanup never acts as root');
   return { uid, gid, pid: process.pid, reads, mounts, errors, complete: errors.length === 0 };

@@ -42,15 +42,17 @@ export async function writeJobRequest(binding: Binding, options: JobRequestOptio
   const shortest = deadlineSeconds + candidateTimeoutSeconds + OBSERVING_SECONDS;
   requireBetween('--max-runtime-seconds', maxRuntimeSeconds, shortest, LONGEST_RUNTIME_SECONDS);
   const neededSeconds = maxRuntimeSeconds + SESSION_MARGIN_SECONDS;
-  if ((awareTimeMs(process.env.CLEANUP_SESSION_DEADLINE) ?? 0) - Date.now() <= neededSeconds * 1000)
+  if ((awareTimeMs(process.env.CLEANUP_SESSION_DEADLINE) ?? 0) - Date.now() <= neededSeconds * 1000) {
     throw usageError(
       `CLEANUP_SESSION_DEADLINE must be a time, with its offset, more than ${neededSeconds} s away.`,
     );
+  }
 
   const files = { manifest: preparation.manifest_path, historyExclusions: preparation.history_path };
   const { context } = await readPlan(binding, { ...files, evidenceDir: options.evidenceDir });
-  if (await exists(context.evidence_root))
+  if (await exists(context.evidence_root)) {
     throw usageError(`${context.evidence_root} is already there.`, 'Name a new folder.');
+  }
   const { TMPDIR } = process.env;
   const variables = Object.entries({ ...bindingVariables(binding), ...(TMPDIR && { TMPDIR }) });
   const bounds = { ...OBSERVED_BOUNDS, deadlineSeconds, candidateTimeoutSeconds };
@@ -71,14 +73,16 @@ export async function writeJobRequest(binding: Binding, options: JobRequestOptio
 }
 
 function requireBetween(flag: string, seconds: number, least: number, most: number): void {
-  if (!Number.isInteger(seconds) || seconds < least || seconds > most)
+  if (!Number.isInteger(seconds) || seconds < least || seconds > most) {
     throw usageError(`${flag} wants a whole number from ${least} to ${most}, but got ${seconds}.`);
+  }
 }
 
 async function cwdHint({ workspace }: Binding, hint: string): Promise<{ cwd_hint?: string }> {
   const folder = await realPathSoFar(path.join(workspace, hint));
   const isPlain = !path.isAbsolute(hint) && !hint.split('/').includes('..') && isWithin(folder, workspace);
-  if (!isPlain || !(await unlessMissing(stat(folder)))?.isDirectory())
+  if (!isPlain || !(await unlessMissing(stat(folder)))?.isDirectory()) {
     throw usageError(`--cwd-hint wants a relative path to a folder in the workspace, but got "${hint}".`);
+  }
   return folder === workspace ? {} : { cwd_hint: hint };
 }

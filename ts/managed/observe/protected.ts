@@ -65,8 +65,9 @@ export async function observeProtected(
   const commands = [
     await receiptOf(['git', '-C', primary, ...list], process.cwd(), () => git(primary, list, options)),
   ];
-  for (const receipt of [...commands, ...(findmnt ? [findmnt] : [])].filter((each) => !succeeded(each)))
+  for (const receipt of [...commands, ...(findmnt ? [findmnt] : [])].filter((each) => !succeeded(each))) {
     errors.push(`${receipt.argv[0]} failed: ${receipt.error ?? receipt.stderr}`);
+  }
   const readMounts = async (): Promise<Mount[]> =>
     findmnt && succeeded(findmnt) ? parseInput('findmnt', findmnt.stdout, Mounts).filesystems : [];
   const mounts = (await readMounts().catch(note)) ?? [];
@@ -76,13 +77,15 @@ export async function observeProtected(
     ...protectedFolders(workspace, primary),
     ...IN_WORKSPACE.map((name) => path.join(workspace, name)),
     ...IN_HOME.map((name) => path.join(os.homedir(), name)),
-  ])
+  ]) {
     metadata[place] = await describe(place, mounts).catch(note);
+  }
   const sources: Protected['cache_source'] = {};
   for (const containing of new Set(
     items.filter(({ kind }) => kind === 'cache').map((item) => item.containing),
-  ))
+  )) {
     sources[containing] = await digests(containing).catch(note);
+  }
   const output = path.join(workspace, 'output');
   const disk = await statfs(workspace).catch(note);
   const history = await readHistory(context.history_path).catch(note);

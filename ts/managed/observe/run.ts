@@ -168,11 +168,13 @@ async function spawnBatch(
 
 /** Null only if the batch says that it finished, and its evidence bears that out. */
 export async function whyUnfinished(plan: Plan, batch: CommandReceipt): Promise<string | null> {
-  if (!succeeded(batch))
+  if (!succeeded(batch)) {
     return `the batch failed: ${batch.error ?? `${batch.stdout} ${batch.stderr}`.trim().slice(0, 500)}`;
+  }
   const { stop_reason, remaining } = parseInput("The batch's summary", batch.stdout, BatchSummary);
-  if (stop_reason !== 'complete' || remaining !== 0)
+  if (stop_reason !== 'complete' || remaining !== 0) {
     return `the batch stopped at ${stop_reason}, with ${remaining} to go`;
+  }
   const rows = (await readCoverage(plan))?.rows ?? [];
   return rows.length === plan.items.length ? null : 'the journal does not cover the manifest';
 }

@@ -11,8 +11,9 @@ export async function confirmActingTask(binding: Binding, command: string): Prom
     const task = await openSource(binding).recall(actingTask);
     if (task.status !== 'in_progress') throw new Error(`${actingTask} is ${task.status}, not in progress`);
     if (task.agent !== agent) throw new Error(`${actingTask} is not assigned to ${agent}`);
-    if (firstLine(task.brief) !== marker)
+    if (firstLine(task.brief) !== marker) {
       throw new Error(`the brief of ${actingTask} does not start with CLEANUP_MARKER`);
+    }
     return toListing(task);
   });
   return receipt;

@@ -74,16 +74,18 @@ async function exclusionsIn(root: string): Promise<Exclusion[]> {
     // Eligibility is durable before the first change, so an attempt without it changed nothing.
     const mayHaveActed = await exists(file('eligible'));
     const item = (await readIfSound(file('envelope'), v.object({ item: Item })))?.item;
-    if (!item && mayHaveActed)
+    if (!item && mayHaveActed) {
       throw badEvidence(`${attempt} may have removed something, but does not say what.`);
+    }
     if (!item) continue;
     const terminal = (await exists(file('ack'))) ? await readIfSound(file('terminal'), Terminal) : null;
     const isSettled =
       terminal && haltReason(item, terminal, await readIfSound(file('eligible'), Eligible)) === null;
-    if (mayHaveActed && !isSettled)
+    if (mayHaveActed && !isSettled) {
       exclusions.push({ path: item.candidate, why: 'unfinished_action', attempt });
-    else if (wasBounded && v.is(PlainRefusal, terminal?.receipt))
+    } else if (wasBounded && v.is(PlainRefusal, terminal?.receipt)) {
       exclusions.push({ path: item.candidate, why: 'refused_in_bounded_batch', attempt });
+    }
   }
   return exclusions;
 }

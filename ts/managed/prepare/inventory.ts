@@ -48,8 +48,9 @@ export async function takeInventory(
   );
   const triggers = await ownStep('inventory', () => source.triggeredTaskIds());
   const candidates: Listed[] = [];
-  for (const worktree of worktrees.value ?? [])
+  for (const worktree of worktrees.value ?? []) {
     candidates.push(...(await list(worktree, tasks.value ?? [], signal)));
+  }
 
   const receipts = [worktrees, tasks, triggers].map(({ receipt }) => receipt);
   const inventory: Inventory = {
@@ -62,8 +63,9 @@ export async function takeInventory(
     candidates,
   };
   const content = sortedJson(inventory, 2);
-  if (Buffer.byteLength(content) > MAX_INPUT_BYTES)
+  if (Buffer.byteLength(content) > MAX_INPUT_BYTES) {
     throw badEvidence('The inventory would be larger than 16 MiB.');
+  }
   const historyExclusions = await writeHistory(binding, folder);
   await writeEvidence(path.join(folder, INVENTORY_NAME), content);
   return {
@@ -117,8 +119,9 @@ async function list(
         (stats) => !stats?.isDirectory(),
         () => false,
       )
-    )
+    ) {
       continue;
+    }
     const { value, receipt } = await ownStep('inventory', () => allocatedBytes(candidate, signal));
     listed.push({
       candidate,

@@ -55,15 +55,17 @@ export type Preparation = v.InferOutput<typeof Usable>;
 export async function prepare(binding: Binding, options: PrepareOptions): Promise<PrepareResult> {
   requireScope(binding);
   const { maxCandidates = MOST_CANDIDATES } = options;
-  if (!Number.isInteger(maxCandidates) || maxCandidates < 1 || maxCandidates > MOST_CANDIDATES)
+  if (!Number.isInteger(maxCandidates) || maxCandidates < 1 || maxCandidates > MOST_CANDIDATES) {
     throw usageError(`--max-candidates wants 1 to ${MOST_CANDIDATES}, but got ${maxCandidates}.`);
+  }
   const folder = requireAbsolute(options.outputDir);
   const paths = {
     inventory_path: requireAbsolute(options.inventory),
     history_path: requireAbsolute(options.historyExclusions),
   };
-  if ((await unlessMissing(readdir(folder)))?.length)
+  if ((await unlessMissing(readdir(folder)))?.length) {
     throw usageError(`${folder} is not empty.`, 'Name a new folder.');
+  }
 
   const errors: string[] = [];
   const note = (error: unknown): null => (errors.push(errorMessage(error)), null);
@@ -120,8 +122,9 @@ export async function prepare(binding: Binding, options: PrepareOptions): Promis
 export async function readPreparation(binding: Binding, file: string): Promise<Preparation> {
   const { value } = await readEvidence(file, Usable);
   if (!isSameBinding(value.binding, binding)) throw badEvidence(`${file} has another binding.`);
-  if (!allSucceeded(value.receipts.slice(0, 1)))
+  if (!allSucceeded(value.receipts.slice(0, 1))) {
     throw badEvidence(`${file} does not confirm the acting task.`);
+  }
   await readHistory(value.history_path);
   const named = [
     [value.inventory_path, value.inventory_sha256],
@@ -130,8 +133,9 @@ export async function readPreparation(binding: Binding, file: string): Promise<P
     [value.manifest_path, value.manifest_sha256],
   ] as const;
   for (const [each, digest] of named) {
-    if (sha256(await readInput(each)) !== digest)
+    if (sha256(await readInput(each)) !== digest) {
       throw badEvidence(`${each} has changed since it was prepared.`);
+    }
   }
   return value;
 }

@@ -95,8 +95,9 @@ export class GitHub {
       nodes.every(
         (node) => node.headRefName === branch && (node.state === 'MERGED') === Boolean(node.mergedAt),
       );
-    if (!isWhole)
+    if (!isWhole) {
       throw unproved('incomplete_or_conflicting_prs', `the pull requests of ${branch} do not add up`);
+    }
     return nodes.map(({ number, state, headRefOid }) => ({
       number,
       isMerged: state === 'MERGED',
@@ -109,15 +110,18 @@ export class GitHub {
     const search = ['-f', `q=repo:${this.#slug} type:pr ${commit}`, '-f', 'per_page=100'];
     const found = await this.#read(['-X', 'GET', 'search/issues', '--paginate', ...search], Found);
     const numbers = new Set(found.items.map(({ number }) => number));
-    if (found.incomplete_results || found.total_count !== numbers.size)
+    if (found.incomplete_results || found.total_count !== numbers.size) {
       throw unproved('incomplete_or_conflicting_prs', "GitHub's search is incomplete");
+    }
     const merged: PullRequest[] = [];
     for (const number of numbers) {
       const pull = await this.#read([`repos/${this.#slug}/pulls/${number}`], Pull);
-      if (pull.number !== number || (pull.merged_at && pull.state !== 'closed'))
+      if (pull.number !== number || (pull.merged_at && pull.state !== 'closed')) {
         throw unproved('incomplete_or_conflicting_prs', `pull request ${number} contradicts itself`);
-      if (pull.merged_at && pull.base.ref === base)
+      }
+      if (pull.merged_at && pull.base.ref === base) {
         merged.push({ number, isMerged: true, head: pull.head.sha });
+      }
     }
     return merged;
   }

@@ -35,8 +35,9 @@ export async function openOrigin(
   const isDeclared = ['origin', written, url].some((name) => remotesWithoutForge.includes(name));
   const onGitHub = isDeclared ? null : (parseGitHubRemote(written) ?? parseGitHubRemote(url));
   const folder = onGitHub ? null : localFolder(url, primary);
-  if (!onGitHub && !isDeclared && (folder === null || localFolder(written, primary) === null))
+  if (!onGitHub && !isDeclared && (folder === null || localFolder(written, primary) === null)) {
     throw unproved('origin_identity', 'origin is neither on GitHub nor a local path');
+  }
   const forge = onGitHub && new GitHub(onGitHub, signal);
 
   const list = (...args: string[]): Promise<string[]> =>
@@ -59,14 +60,16 @@ export async function openOrigin(
       if (forge) return forge.defaultBranch();
       const lines = (await list('--symref', 'origin', 'HEAD')).join('\n');
       const branch = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(lines)?.[1];
-      if (branch === undefined)
+      if (branch === undefined) {
         throw unproved('default_branch_unavailable', 'origin names no default branch');
+      }
       return branch;
     },
     async contains(tip, commit) {
       for (const holder of folder === null ? [primary] : [primary, folder]) {
-        if ((await hasCommit(holder, tip, { signal })) && (await hasCommit(holder, commit, { signal })))
+        if ((await hasCommit(holder, tip, { signal })) && (await hasCommit(holder, commit, { signal }))) {
           return isAncestor(holder, commit, tip, { signal });
+        }
       }
       return forge !== null && forge.contains(tip, commit);
     },

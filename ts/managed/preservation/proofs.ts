@@ -7,8 +7,9 @@ export async function provePreserved(origin: Origin, branch: string, commit: str
   const pulls = (await forge?.pullRequestsFrom(branch)) ?? [];
   const unmerged = pulls.find(({ isMerged }) => !isMerged);
   if (unmerged) throw unproved('unmerged_pr', `pull request ${unmerged.number} is not merged`);
-  if (pulls.length > 1)
+  if (pulls.length > 1) {
     throw unproved('incomplete_or_conflicting_prs', `${branch} has several pull requests`);
+  }
 
   const ownTip = await origin.tipOf(branch);
   if (ownTip !== null) {
@@ -26,8 +27,9 @@ export async function provePreserved(origin: Origin, branch: string, commit: str
 
   const others = (await forge?.mergedPullRequestsWith(commit, base)) ?? [];
   for (const { number, head } of others) {
-    if (!(await forge?.contains(head, commit)))
+    if (!(await forge?.contains(head, commit))) {
       throw unproved('head_not_preserved', `pull request ${number} names ${commit}, but does not contain it`);
+    }
   }
   if (others[0]) return `pull request ${others[0].number} merged ${commit}`;
   throw unproved('head_not_preserved', `no branch or merged pull request of origin contains ${commit}`);

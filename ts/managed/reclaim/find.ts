@@ -27,8 +27,9 @@ export async function scratchIn(workspace: string, search: Search): Promise<Owne
 export async function worktreesIn(workspace: string, search: Search): Promise<Owned[]> {
   const found: Owned[] = [];
   for (const primary of await foldersIn(repositoriesFolder(workspace))) {
-    for (const folder of await taskFolders(worktreesFolder(primary), search))
+    for (const folder of await taskFolders(worktreesFolder(primary), search)) {
       found.push(await toCandidate(ownershipOf(workspace, folder, search), primary, folder));
+    }
   }
   return found;
 }

@@ -58,13 +58,13 @@ export async function reclaimEach(targets: readonly Owned[], round: Round): Prom
   for (const target of targets) {
     const leftMs = Math.floor(Math.min(eachMs, endsAtMs - performance.now()));
     let verdict: Verdict;
-    if (results.some(({ decision }) => decision === 'anomaly'))
+    if (results.some(({ decision }) => decision === 'anomaly')) {
       verdict = kept('halted', 'an anomaly stopped the run');
-    else if (signal?.aborted) verdict = kept('interrupted', 'the run was interrupted');
+    } else if (signal?.aborted) verdict = kept('interrupted', 'the run was interrupted');
     else if (leftMs <= 0) verdict = kept(OUT_OF_TIME, 'the run had no time left');
-    else if (results.length >= mostAttempts)
+    else if (results.length >= mostAttempts) {
       verdict = kept(OUT_OF_TIME, `a run makes ${mostAttempts} attempts at most`);
-    else verdict = await within(leftMs, signal, (limit) => reclaim(target, round, limit));
+    } else verdict = await within(leftMs, signal, (limit) => reclaim(target, round, limit));
     results.push(reclaimed(target, verdict));
     onResult?.(reclaimed(target, verdict));
   }
@@ -84,8 +84,9 @@ async function within(
     return await work(controller.signal);
   } catch (error) {
     const reasons = [reasonFromError(error)];
-    if (errorCode(error) === 'outcome_unrecorded')
+    if (errorCode(error) === 'outcome_unrecorded') {
       return { decision: 'anomaly', reasons, allocatedBytes: null };
+    }
     if (outer?.aborted) return kept('interrupted', 'the run was interrupted');
     return controller.signal.aborted
       ? kept(OUT_OF_TIME, 'its checks ran out of time')

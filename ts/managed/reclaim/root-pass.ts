@@ -72,8 +72,9 @@ export async function rootPass(
   if (frontier.length > 0) return tooLarge(frontier);
   const search = { tasks, settings, wants: (id: string) => family.some((task) => task.id === id) };
   const targets: Owned[] = [];
-  for (const workspace of new Set(family.map(({ path }) => workspaceAround(path))))
+  for (const workspace of new Set(family.map(({ path }) => workspaceAround(path)))) {
     targets.push(...(await worktreesIn(workspace, search)));
+  }
   const named = targets.map(({ path, taskId }) => ({ path, kind: 'worktree', taskId }) as const);
   const share = shareOfEach(result, named, budgets.mostReceiptBytes);
   if (share === null) return tooLarge([...new Set(targets.map(({ taskId }) => taskId))]);
@@ -106,10 +107,11 @@ export async function rootPass(
 function requireEndedRoot(state: LedgerState, id: string): void {
   const { parent, status } = knownTask(state, id);
   if (parent !== null) throw new CoppiceError('not_a_root', `${id} is not a root: its parent is ${parent}.`);
-  if (status === 'running')
+  if (status === 'running') {
     throw new CoppiceError('task_running', `${id} has not ended.`, {
       hint: 'End it first, with `coppice task end`.',
     });
+  }
 }
 
 function familyOf(

@@ -67,12 +67,13 @@ export async function sweep({
   const folders = new Set(workspaces ? await Promise.all(workspaces.map(realPathSoFar)) : recorded);
   const targets: Owned[] = [];
   for (const find of [scratchIn, worktreesIn]) {
-    for (const workspace of folders)
+    for (const workspace of folders) {
       targets.push(
         ...(await find(workspace, search).catch(
           (error: unknown) => (result.errors.push(errorMessage(error)), []),
         )),
       );
+    }
   }
   const gates = ({ kind }: Owned): Gate<Owned>[] => (kind === 'tree' ? SCRATCH_GATES : WORKTREE_GATES);
   result.candidates = await reclaimEach(targets, { gates, isDryRun: mode !== 'on', endsAtMs, ...watching });

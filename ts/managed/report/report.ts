@@ -57,10 +57,11 @@ export interface ReportResult {
 export async function writeReport(binding: Binding, options: ReportOptions): Promise<ReportResult> {
   requireScope(binding);
   const { taskProjection, resultProjection, auditProjection } = options;
-  if (binding.tasks === 'happyranch' && !(taskProjection && resultProjection && auditProjection))
+  if (binding.tasks === 'happyranch' && !(taskProjection && resultProjection && auditProjection)) {
     throw usageError(
       'With HappyRanch, report needs --task-projection, --result-projection and --audit-projection.',
     );
+  }
   const folder = await requireInOutput(binding, options.outputDir);
   await requireUnwritten(folder, ['publication.json', 'completion-intent.json', 'report.md']);
 
@@ -138,8 +139,9 @@ function stateOf(
   { isPending, isPublished }: { isPending: boolean; isPublished: boolean },
 ): ReportResult['state'] {
   const hasEnded = isTerminal(task?.status ?? null);
-  if ((hasEnded && task?.status !== 'completed') || task?.executor_exit_code)
+  if ((hasEnded && task?.status !== 'completed') || task?.executor_exit_code) {
     return isPublished ? 'failed' : 'failed_unpublished';
+  }
   if (errors.length > 0) return 'incomplete_unpublished';
   if (!hasEnded) return isPending ? 'result_admitted_terminal_pending' : 'local_complete_unpublished';
   if (!isPublished) return 'failed_unpublished';

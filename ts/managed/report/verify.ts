@@ -75,8 +75,9 @@ async function checkPreparation(
   inventory: Stored<Inventory>,
   preparation: Preparation,
 ): Promise<void> {
-  if (preparation.inventory_sha256 !== inventory.sha256)
+  if (preparation.inventory_sha256 !== inventory.sha256) {
     throw badEvidence('the preparation is of another inventory');
+  }
   if (preparation.state !== 'no_candidates_complete') return;
   const history = await readHistory(preparation.history_path);
   const { excluded, eligible } = screen(
@@ -110,10 +111,12 @@ async function checkSequence(
   if (
     !items.every(({ candidate }) => listed.has(candidate)) ||
     (preparation ?? context).manifest_sha256 !== context.manifest_sha256
-  )
+  ) {
     throw badEvidence('the batch ran a manifest that does not come from this inventory');
+  }
   const unfinished = await whyUnfinished({ context, items }, batch);
   if (unfinished) throw badEvidence(unfinished);
-  if (!complete || !baseline?.complete || !postcheck?.complete)
+  if (!complete || !baseline?.complete || !postcheck?.complete) {
     throw badEvidence('the sequence is not complete');
+  }
 }

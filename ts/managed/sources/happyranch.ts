@@ -17,8 +17,9 @@ export function happyranchSource(binding: Binding): TaskSource {
   return {
     async recall(taskId) {
       const task = decode(`the record of ${taskId}`, await call('recall', '--org', org, taskId), WireTask);
-      if (task.status === null || (task.id ?? taskId) !== taskId)
+      if (task.status === null || (task.id ?? taskId) !== taskId) {
         throw malformed(`the record of ${taskId}`, 'it has no status, or is of another task');
+      }
       return { ...task, id: taskId };
     },
     async assignedTasks() {

@@ -75,13 +75,16 @@ export async function scanByJob(
   const { job, output } = decode(WHAT, shown, Shown);
   const times = [job.created_at, job.started_at, job.finished_at];
   const order = [submittedAtMs - CLOCK_SLACK_MS, ...times, Date.now() + CLOCK_SLACK_MS];
-  if (job.created_at !== createdAtMs || order.some((time, index) => time < (order[index - 1] ?? time)))
+  if (job.created_at !== createdAtMs || order.some((time, index) => time < (order[index - 1] ?? time))) {
     throw malformed(WHAT, 'its times are stale or out of order');
-  if (output.total_stdout_bytes !== Buffer.byteLength(output.stdout))
+  }
+  if (output.total_stdout_bytes !== Buffer.byteLength(output.stdout)) {
     throw malformed(WHAT, 'its output is incomplete');
+  }
   const limits = ['--stream', 'both', '--max-bytes', String(MAX_STREAM_BYTES)];
-  if ((await call('jobs', 'output', id, ...limits, ...reading)) !== shown)
+  if ((await call('jobs', 'output', id, ...limits, ...reading)) !== shown) {
     throw malformed(WHAT, 'two readings of it differ');
+  }
   return readClear(output.stdout, target, containing);
 }
 

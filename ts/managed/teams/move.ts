@@ -48,22 +48,25 @@ export async function applyMove(
   const id = `MOVE-${randomBytes(6).toString('hex')}`;
   const earlier = await changeLedger((state) => {
     const known = [...state.moves.values()].find(({ key }) => key === request.key);
-    if (known && isDeepStrictEqual(known, { ...known, ...request }))
+    if (known && isDeepStrictEqual(known, { ...known, ...request })) {
       return { records: [], result: statusOf(state, known) };
-    if (known)
+    }
+    if (known) {
       throw refusal(
         'key_reused',
         `that key belongs to ${known.id}, which is another request`,
         'Choose a new key.',
       );
+    }
     const lasting = blockersOf(state, request).find(({ passes }) => !passes);
     if (lasting) throw refusal(lasting.code, lasting.detail, 'Run `preview` to see every blocker.');
-    if (digestOf(state, request) !== request.digest)
+    if (digestOf(state, request) !== request.digest) {
       throw refusal(
         'stale_digest',
         'the request or the teams are not as they were previewed',
         'Run `preview` again.',
       );
+    }
     const owner = toTaskProcess(ownProcess());
     return { records: [{ type: 'move_requested', atMs: Date.now(), id, ...request, owner }], result: null };
   });
@@ -83,19 +86,21 @@ export async function recoverMove(
 ): Promise<MoveStatus> {
   const id = await changeLedger((state) => {
     const move = knownMove(state, idOrKey);
-    if (move.revision !== expectedRevision)
+    if (move.revision !== expectedRevision) {
       throw refusal(
         'wrong_revision',
         `it is at revision ${move.revision}, not ${expectedRevision}`,
         'Run `show`.',
       );
+    }
     if (move.phase === 'complete') return { records: [], result: move.id };
-    if (!isProvedGone(move.owner))
+    if (!isProvedGone(move.owner)) {
       throw refusal(
         'owner_alive',
         `its owner, process ${move.owner.pid}, is not proved to have ended`,
         'Wait for it, or end it.',
       );
+    }
     return {
       records: [advance({ ...move, owner: toTaskProcess(ownProcess()) }, move.phase)],
       result: move.id,

@@ -30,10 +30,11 @@ export function addTeam(team: string, agents: string[]): Promise<Team> {
     if (
       newcomers.length > 0 &&
       [...state.holds.values()].some(({ on, subject }) => on === 'team' && subject === team)
-    )
+    ) {
       throw new CoppiceError('held', `The team ${team} is on hold.`, {
         hint: 'See `coppice managed hold list`.',
       });
+    }
     const atMs = Date.now();
     return {
       records: [

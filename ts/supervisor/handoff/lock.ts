@@ -41,8 +41,9 @@ export function acquireHandoffLock(
   try {
     ensureFolderSync(path.dirname(file));
     guard = tryLock(`${journal}.guard`);
-    if (!guard || !takeFolder(file, token, timeOf(options.now)))
+    if (!guard || !takeFolder(file, token, timeOf(options.now))) {
       return { ok: false, code: 'LOCK_HELD', file };
+    }
     guards.set(token, guard);
     return { ok: true, token, file };
   } catch (error) {

@@ -23,8 +23,9 @@ export async function observe(run: Run, forceRestart: boolean): Promise<Plan | n
     case 'stale':
       return planReplacement(run, seen);
     case 'target-ready':
-      if (!isOnTarget(run, seen.watcher) || !seen.runtimeId)
+      if (!isOnTarget(run, seen.watcher) || !seen.runtimeId) {
         throw halt('TARGET_IDENTITY_MISMATCH', seen.reply);
+      }
       if (!forceRestart) await checkReady(run, null, null);
       return run.ready ? null : planReplacement(run, seen);
     case 'target-starting':

@@ -54,8 +54,9 @@ async function stopOldWatcher(run: Run, { old }: Journal): Promise<Change> {
     if (!isFree) return rebindToRespawn(run, await look(run), halt('OLD_WATCHER_MISMATCH', reply));
   } else {
     const reply = await run.call('stopExactWatcher', { expected: old });
-    if (reply.ok !== true || !isSameWatcher(toWatcher(reply.watcher), old))
+    if (reply.ok !== true || !isSameWatcher(toWatcher(reply.watcher), old)) {
       throw halt('WATCHER_STOP_FAILED', reply);
+    }
   }
   return { phase: 'old-watcher-stopped' };
 }

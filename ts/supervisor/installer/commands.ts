@@ -104,8 +104,9 @@ export function uninstall(layout: Layout, options: CommandOptions = {}): Promise
 async function deploy(layout: Layout, definition: Definition, options: CommandOptions): Promise<Control> {
   const { good = null, pending = null } = readState(layout) ?? {};
   const isUpgrading = pending && !(good && isSameTarget(pending, good));
-  if (isUpgrading && isDefinedAs(readControl(layout, pending), definition))
+  if (isUpgrading && isDefinedAs(readControl(layout, pending), definition)) {
     return headFor(layout, pending, options);
+  }
   await checkTheWay(layout, definition.port);
   return begin(layout, await publishGeneration(layout, definition), options);
 }

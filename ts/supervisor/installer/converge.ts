@@ -53,8 +53,9 @@ export async function converge(layout: Layout, wanted: Target, options: CommandO
   options.onNotice?.(`Rolling ${name} back.`);
   changeState(layout, { pending: good, lastFailure: failure });
   const secondFailure = await handOff(layout, good, options);
-  if (secondFailure !== null)
+  if (secondFailure !== null) {
     throw giveUp(layout, `${failure} The last good version failed too. ${secondFailure}`);
+  }
   await commit(layout, good);
   throw new CoppiceError('supervisor_rolled_back', `That version of ${name} failed. ${failure}`, {
     hint: 'The last good version is serving again.',

@@ -32,8 +32,9 @@ export async function prune(layout: Layout, { active, pending, good, previous }:
   const kept = targets
     .flatMap((target) => [target.control_path, copyFolder(target)])
     .map((file) => path.basename(file));
-  for (const folder of [layout.generations, layout.copies])
+  for (const folder of [layout.generations, layout.copies]) {
     await removeFrom(folder, (name) => !kept.includes(name));
+  }
   await removeFrom(layout.folder, (name) =>
     /^(state|lease|handoff)\.json\..*(\.tmp$|(pending|stale|release)\.)/.test(name),
   );

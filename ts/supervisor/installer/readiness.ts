@@ -17,8 +17,9 @@ export async function whyNotReady(
   const { port, readyUrl } = control;
   const runtime = readRuntime(layout);
   if (runtime?.id !== heartbeat.runtimeId || !isAlive(runtime.process)) return 'it is not running';
-  if (readyUrl !== null)
+  if (readyUrl !== null) {
     return runtime.portWasFree ? askUrl(readyUrl) : `port ${port} was in use before it started`;
+  }
   return {
     service: null,
     nobody: `nothing listens on port ${port}`,

@@ -103,8 +103,9 @@ export class Service {
   async #clear(): Promise<string | null> {
     if (!this.#runtime) return null;
     const survivors = await stopService(this.#runtime, { isUnreaped: this.#child !== null });
-    if (survivors.length > 0)
+    if (survivors.length > 0) {
       throw new Error(`Cannot end process ${survivors.map(({ pid }) => pid).join(', ')}.`);
+    }
     const ending = this.#child?.close() ?? null;
     [this.#child, this.#runtime] = [null, null];
     return ending;

@@ -36,8 +36,9 @@ type Session = Pick<Task, 'id' | 'path' | 'process'>;
 
 // SessionStart fires again, with the same id, on each compaction and each resume.
 function start(state: LedgerState, session: Session): Change<unknown> {
-  if (runningTasks(state, session).some(({ path }) => path === session.path))
+  if (runningTasks(state, session).some(({ path }) => path === session.path)) {
     return { records: [], result: null };
+  }
   let id = session.id;
   for (let count = 2; state.tasks.has(id); count++) id = `${session.id}.${count}`;
   return taskStart(state, { ...session, id, agent: AGENT });
