@@ -7,7 +7,6 @@ pub mod lock;
 pub mod own_descriptor;
 pub mod path_bytes;
 pub mod process;
-#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some parts serve only the Linux body"))]
 pub mod scan;
 pub mod tree;
 
