@@ -8,17 +8,8 @@ export async function checkGit(): Promise<Finding[]> {
   const result = await run('git', ['--version'], { timeoutMs: TIMEOUT_MS });
   const [version, major, minor] = /(\d+)\.(\d+)\S*/.exec(result.stdout.toString()) ?? [];
   if (!version) return [fail(`git does not run: ${describeRun(result)}.`, 'Install git 2.34 or newer.')];
-  const isAtLeast = (wanted: number): boolean =>
-    Number(major) > 2 || (Number(major) === 2 && Number(minor) >= wanted);
-  if (!isAtLeast(34)) return [fail(`git ${version} is too old.`, 'Install git 2.34 or newer.')];
-  if (!isAtLeast(38)) {
-    return [
-      warn(
-        `git ${version} cannot prove every squash or rebase merge, so more worktrees are kept.`,
-        'Install git 2.38 or newer.',
-      ),
-    ];
-  }
+  const isTooOld = Number(major) < 2 || (Number(major) === 2 && Number(minor) < 34);
+  if (isTooOld) return [fail(`git ${version} is too old.`, 'Install git 2.34 or newer.')];
   return [ok(`${version} at ${await findProgram('git')}`)];
 }
 

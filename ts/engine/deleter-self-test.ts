@@ -1,9 +1,8 @@
-import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
-import os from 'node:os';
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { selfTestOnce } from '../settings/self-tests.js';
-import { CoppiceError, errorMessage } from '../system/errors.js';
-import { exists, realPath } from '../system/paths.js';
+import { inScratchFolder, selfTestOnce } from '../settings/self-tests.js';
+import { CoppiceError } from '../system/errors.js';
+import { exists } from '../system/paths.js';
 import { Tree } from '../system/tree.js';
 
 /** The Windows and macOS deleters have not run on every system that they meet, so each must first prove itself. */
@@ -16,16 +15,8 @@ export async function requireTrustedDeleter(): Promise<void> {
 }
 
 /** Deletes a scratch folder that holds a link to a canary. Gives what went wrong, or null if nothing did. */
-export async function selfTestDeleter(): Promise<string | null> {
-  let scratch: string | undefined;
-  try {
-    scratch = await realPath(await mkdtemp(path.join(os.tmpdir(), 'coppice-delete-')));
-    return await tryIn(scratch);
-  } catch (error) {
-    return `It could not be tried: ${errorMessage(error)}`;
-  } finally {
-    if (scratch) await rm(scratch, { recursive: true, maxRetries: 5 }).catch(() => {});
-  }
+export function selfTestDeleter(): Promise<string | null> {
+  return inScratchFolder(tryIn);
 }
 
 async function tryIn(scratch: string): Promise<string | null> {

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { exists } from '../system/paths.js';
 import { gitLines, gitText, type GitOptions } from './run.js';
 import { readLine } from './worktrees.js';
 
@@ -40,6 +41,23 @@ export async function lastHeadMoveMs(gitFolder: string, options?: GitOptions): P
     '--',
   ];
   return secondsToMs(/\{(\d+)\}/.exec(await gitText(gitFolder, args, { ...options, accept: [128] })));
+}
+
+/** Under reftable, refs such as `ORIG_HEAD` and `REVERT_HEAD` are not files. Gives each one's object; none otherwise. */
+export async function rootRefsInReftable(
+  gitFolder: string,
+  options?: GitOptions,
+): Promise<Map<string, string>> {
+  if (!(await exists(path.join(gitFolder, 'reftable')))) return new Map();
+  const args = [
+    '--git-dir=.',
+    'for-each-ref',
+    '--include-root-refs',
+    '--format=%(refname) %(objectname)',
+    '[A-Z]*',
+  ];
+  const rows = (await gitLines(gitFolder, args, options)).map((line) => line.split(' '));
+  return new Map(rows.map(([name = '', object = '']) => [name, object]));
 }
 
 /** Spares a process in the usual case, where HEAD is detached or names a branch that has a file of its own. */

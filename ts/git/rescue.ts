@@ -2,7 +2,7 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { unlessMissing } from '../system/errors.js';
-import { readHead } from './head.js';
+import { readHead, rootRefsInReftable } from './head.js';
 import { git, gitLines, gitText, type GitOptions } from './run.js';
 import { readLine, type Repository } from './worktrees.js';
 
@@ -93,12 +93,10 @@ async function idsInFiles(adminFolder: string, options?: GitOptions): Promise<st
   }
   if (!names.some(({ name }) => name === 'reftable')) return ids;
   const reflog = ['--git-dir=.', 'rev-list', '--walk-reflogs', 'HEAD', '--'];
-  const original = ['--git-dir=.', 'rev-parse', '--quiet', '--verify', 'ORIG_HEAD'];
-  return [
-    ...ids,
-    ...(await gitLines(adminFolder, reflog, options)),
-    ...(await gitLines(adminFolder, original, { ...options, accept: [1] })),
-  ];
+  const rootRefs = [...(await rootRefsInReftable(adminFolder, options))].filter(
+    ([name]) => !NOT_WORK.has(name),
+  );
+  return [...ids, ...(await gitLines(adminFolder, reflog, options)), ...rootRefs.map(([, object]) => object)];
 }
 
 /** Leaves out the ones that the repository no longer has. */

@@ -1,15 +1,13 @@
 // A scanner that finds nothing looks just like a quiet machine, so one that could not be tried on its real system
 // must first show that it can find something.
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import os from 'node:os';
+import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inScratchFolder } from '../settings/self-tests.js';
 import { addon } from '../system/addon.js';
-import { errorMessage } from '../system/errors.js';
 import { runNativeJob } from '../system/native-job.js';
 import { toBytes } from '../system/path-bytes.js';
-import { realPath } from '../system/paths.js';
 import { describeRun, run } from '../system/subprocess.js';
 
 const TIMEOUT_MS = 30_000;
@@ -23,16 +21,8 @@ const HOLDER = `
 `;
 
 /** Has a child process hold scratch folders in three ways. Gives what went wrong, or null if nothing did. */
-export async function selfTestScanner(): Promise<string | null> {
-  let scratch: string | undefined;
-  try {
-    scratch = await realPath(await mkdtemp(path.join(os.tmpdir(), 'coppice-scan-')));
-    return await tryIn(scratch);
-  } catch (error) {
-    return `It could not be tried: ${errorMessage(error)}`;
-  } finally {
-    if (scratch) await rm(scratch, { recursive: true, maxRetries: 5 }).catch(() => {});
-  }
+export function selfTestScanner(): Promise<string | null> {
+  return inScratchFolder(tryIn);
 }
 
 async function tryIn(scratch: string): Promise<string | null> {

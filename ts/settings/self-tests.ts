@@ -1,7 +1,10 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
+import { errorMessage } from '../system/errors.js';
+import { realPath } from '../system/paths.js';
 import { stateFolder } from './folders.js';
 
 /** Gives what went wrong, or null if nothing did. */
@@ -16,6 +19,21 @@ export async function selfTestOnce(name: string, selfTest: SelfTest): Promise<st
   const failure = await outcome;
   if (failure !== null) passing.delete(name);
   return failure;
+}
+
+/** Runs a self-test in a scratch folder of its own. An error counts as a failure. */
+export async function inScratchFolder(
+  tryIn: (scratch: string) => ReturnType<SelfTest>,
+): ReturnType<SelfTest> {
+  let scratch: string | undefined;
+  try {
+    scratch = await realPath(await mkdtemp(path.join(os.tmpdir(), 'coppice-self-test-')));
+    return await tryIn(scratch);
+  } catch (error) {
+    return `It could not be tried: ${errorMessage(error)}`;
+  } finally {
+    if (scratch) await rm(scratch, { recursive: true, maxRetries: 5 }).catch(() => {});
+  }
 }
 
 async function recallOrRun(name: string, selfTest: SelfTest): Promise<string | null> {

@@ -1,5 +1,4 @@
 import { spawnSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { exec } from '../../support/programs.js';
 import { commit, git, makeRepository } from '../../support/repositories.js';
@@ -16,9 +15,9 @@ function strayCommit(worktree) {
   return stray;
 }
 
-function forgetReflog({ admin }) {
-  rmSync(path.join(admin, 'logs'), { recursive: true });
-  rmSync(path.join(admin, 'ORIG_HEAD'));
+function forgetReflog(worktree, { keepOriginalHead = false } = {}) {
+  git(worktree, 'reflog', 'expire', '--expire=now', 'HEAD');
+  if (!keepOriginalHead) git(worktree, 'update-ref', '-d', 'ORIG_HEAD');
 }
 
 /** Leaves the operation paused with a tree that looks clean. */
@@ -36,15 +35,12 @@ export const GIT_STATE = {
     build: ({ worktree }) => (git(worktree, 'checkout', '--quiet', '--detach'), strayCommit(worktree)),
   },
   'a commit that only ORIG_HEAD holds': {
-    build: ({ worktree, admin }) => (
-      strayCommit(worktree),
-      rmSync(path.join(admin, 'logs'), { recursive: true })
-    ),
+    build: ({ worktree }) => (strayCommit(worktree), forgetReflog(worktree, { keepOriginalHead: true })),
   },
   'a commit that only a private ref holds': {
     build: (scene) => (
       git(scene.worktree, 'update-ref', 'refs/worktree/keep', strayCommit(scene.worktree)),
-      forgetReflog(scene)
+      forgetReflog(scene.worktree)
     ),
   },
   'a blob that only a private ref holds': {
@@ -126,8 +122,8 @@ export const GIT_STATE = {
   },
   'a leftover REBASE_HEAD': {
     build: (scene) => (
-      writeFiles(scene.admin, { REBASE_HEAD: `${strayCommit(scene.worktree)}\n` }),
-      forgetReflog(scene)
+      git(scene.worktree, 'update-ref', 'REBASE_HEAD', strayCommit(scene.worktree)),
+      forgetReflog(scene.worktree)
     ),
   },
   'an index lock': {

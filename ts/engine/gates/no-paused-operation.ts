@@ -1,5 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
+import { rootRefsInReftable } from '../../git/head.js';
 import { toBytes } from '../../system/path-bytes.js';
 import { suggestedCommand } from '../../system/text.js';
 import type { Gate } from '../gate.js';
@@ -23,9 +24,10 @@ const OPERATIONS = new Map([
 
 export const noPausedOperation: Gate<WorktreeTarget> = {
   id: 'no-paused-operation',
-  async check({ checkout }) {
+  async check({ checkout }, pass) {
     const names = await readdir(toBytes(checkout.gitFolder));
-    const operation = names.map((name) => OPERATIONS.get(name)).find(Boolean);
+    const refs = await rootRefsInReftable(checkout.gitFolder, pass.abortable);
+    const operation = [...names, ...refs.keys()].map((name) => OPERATIONS.get(name)).find(Boolean);
     if (operation) {
       const status = suggestedCommand('git', '-C', checkout.path, 'status');
       return refuse('operation_paused', `${operation} is in progress`, `Finish or abort it: ${status}`);
