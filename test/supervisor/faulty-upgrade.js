@@ -5,18 +5,20 @@ import path from 'node:path';
 import { upgrade } from '../../dist/supervisor/installer/commands.js';
 import { liveHeartbeat } from '../../dist/supervisor/installer/watchers.js';
 import { layoutOf } from '../../dist/supervisor/layout.js';
-import { ownProcess, signalProcess } from '../../dist/system/process-identity.js';
+import { isRunning, ownProcess, signalProcess } from '../../dist/system/process-identity.js';
+import { eventually } from '../support/programs.js';
 
 const { name, request, victims, at } = JSON.parse(process.argv[2]);
 const layout = layoutOf(name);
 let [count, hasFired] = [0, false];
+let killed;
 
 function point(label) {
   if (hasFired || ![count++, label].includes(at)) return;
   hasFired = true;
   fs.writeSync(1, label);
   const watcher = liveHeartbeat(layout)?.watcher;
-  if (watcher && victims.includes('watcher')) signalProcess(watcher, 'kill');
+  if (watcher && victims.includes('watcher')) signalProcess((killed = watcher), 'kill');
   if (victims.includes('upgrader')) signalProcess(ownProcess(), 'kill');
 }
 
@@ -41,3 +43,5 @@ const wrapHooks = (hooks) =>
   });
 
 await upgrade(layout, request, { wrapHooks });
+// A watcher that is killed at the last point may still be exiting, and must not be taken for a live one.
+if (killed) await eventually(() => !isRunning(killed));
