@@ -86,6 +86,15 @@ for (const [title, [counts, act]] of Object.entries(ACTIVITY)) {
   });
 }
 
+test('a damaged reflog keeps a worktree, and an empty one does not', async (t) => {
+  const { repository, worktree, admin } = finishedWorktree();
+  backdate(worktree, 10);
+  for (const [text, code] of Object.entries({ 'torn entry': 'reflog_damaged', '': 'merged' })) {
+    writeFiles(admin, { 'logs/HEAD': text });
+    t.deepEqual(codesFor(await scan({ paths: [repository] }), worktree), [code]);
+  }
+});
+
 test('a cache needs its manifest or marker, at any depth', async (t) => {
   const ignored = 'node_modules\ntarget\n__pycache__\nvenv\n.next\n.gradle\n.tox\nout\n';
   const { repository, worktree } = finishedWorktree({ files: { '.gitignore': ignored } });

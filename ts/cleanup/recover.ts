@@ -94,7 +94,9 @@ async function recoverOne(
 async function leaveAsItIs({ log }: Context, folder: string): Promise<Recovery[]> {
   const attempts = (await log.read()).inContainer(folder).filter(isUnsettled);
   if (attempts.length === 0) {
-    throw new CoppiceError('nothing_to_recover', `No removal is half done in ${folder}.`);
+    throw new CoppiceError('nothing_to_recover', `No removal is half done in ${folder}.`, {
+      hint: 'Run `coppice recover` to see where one is.',
+    });
   }
   for (const { intent } of attempts) await log.append({ type: 'left', id: intent.id, atMs: Date.now() });
   return attempts.map(({ intent }) => ({ id: intent.id, path: folder, result: 'left', reasons: [] }));

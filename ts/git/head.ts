@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { CoppiceError } from '../system/errors.js';
 import { exists } from '../system/paths.js';
 import { gitLines, gitText, type GitOptions } from './run.js';
 import { readLine } from './worktrees.js';
@@ -26,21 +27,29 @@ export async function readHead(gitFolder: string, options?: GitOptions): Promise
 
 /** The time written in HEAD's last reflog entry. The file's own mtime moves with `git gc`. */
 export async function lastHeadMoveMs(gitFolder: string, options?: GitOptions): Promise<number | null> {
-  const log = await readLine(path.join(gitFolder, 'logs', 'HEAD'));
-  if (log !== null) return secondsToMs(/> (\d+) [+-]\d+(?:\t|$)/.exec(log.slice(log.lastIndexOf('\n') + 1)));
-  // There is no such file under reftable.
-  const args = [
-    '--git-dir=.',
-    'log',
-    '-g',
-    '-1',
-    '--no-show-signature',
-    '--date=unix',
-    '--format=%gd',
-    'HEAD',
-    '--',
-  ];
-  return secondsToMs(/\{(\d+)\}/.exec(await gitText(gitFolder, args, { ...options, accept: [128] })));
+  if (await exists(path.join(gitFolder, 'reftable'))) {
+    const args = [
+      '--git-dir=.',
+      'log',
+      '-g',
+      '-1',
+      '--no-show-signature',
+      '--date=unix',
+      '--format=%gd',
+      'HEAD',
+      '--',
+    ];
+    return secondsToMs(/\{(\d+)\}/.exec(await gitText(gitFolder, args, options)));
+  }
+  const file = path.join(gitFolder, 'logs', 'HEAD');
+  const log = await readLine(file);
+  if (!log) return null;
+  const timeMs = secondsToMs(/> (\d+) [+-]\d+(?:\t|$)/.exec(log.slice(log.lastIndexOf('\n') + 1)));
+  if (timeMs !== null) return timeMs;
+  // Taking it for no entry would make the worktree look older than it is.
+  throw new CoppiceError('reflog_damaged', `the last line of ${file} has no time in it`, {
+    hint: 'Delete that line.',
+  });
 }
 
 /** Under reftable, refs such as `ORIG_HEAD` and `REVERT_HEAD` are not files. Gives each one's object; none otherwise. */
