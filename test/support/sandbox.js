@@ -55,7 +55,8 @@ function scratchEnvironment(folder) {
   );
   const own = { HOME: 'home', TMPDIR: 'tmp', XDG_RUNTIME_DIR: 'run' };
   for (const [name, child] of Object.entries(own)) mkdirSync((own[name] = path.join(folder, child)));
-  return { ...Object.fromEntries(inherited), ...own, GIT_CONFIG_NOSYSTEM: '1' };
+  const GIT_CONFIG_SYSTEM = path.join(root, 'test/support/gitconfig');
+  return { ...Object.fromEntries(inherited), ...own, GIT_CONFIG_SYSTEM };
 }
 
 function remove(folder) {
