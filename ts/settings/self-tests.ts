@@ -36,9 +36,14 @@ export async function inScratchFolder(
   }
 }
 
-async function recallOrRun(name: string, selfTest: SelfTest): Promise<string | null> {
+/** The file whose presence says that a self-test has passed. */
+export function selfTestMark(name: string): string {
   const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
-  const mark = path.join(stateFolder(), 'self-tests', `${name}-${version}-${process.arch}-${os.release()}`);
+  return path.join(stateFolder(), 'self-tests', `${name}-${version}-${process.arch}-${os.release()}`);
+}
+
+async function recallOrRun(name: string, selfTest: SelfTest): Promise<string | null> {
+  const mark = selfTestMark(name);
   if (existsSync(mark)) return null;
   const failure = await selfTest();
   if (failure !== null) return failure;
