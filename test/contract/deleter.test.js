@@ -4,9 +4,11 @@ import {
   closeSync,
   existsSync,
   linkSync,
+  mkdirSync,
   openSync,
   readFileSync,
   renameSync,
+  rmdirSync,
   statSync,
   symlinkSync,
   utimesSync,
@@ -15,6 +17,8 @@ import path from 'node:path';
 import test from 'ava';
 import { identityOf } from '../../dist/system/paths.js';
 import { Tree } from '../../dist/system/tree.js';
+import { root } from '../support/locations.js';
+import { exec } from '../support/programs.js';
 import { scratchFolder, writeFiles } from '../support/scratch.js';
 
 const sample = (extra) =>
@@ -78,6 +82,10 @@ test('a file with a hard link outside keeps its bytes and its mode', async (t) =
 const LATE_CHANGES = {
   'a new file': ['a/new.txt', (folder) => writeFiles(folder, { 'a/new.txt': 'new' })],
   'a rewritten file': ['a/d.txt', (folder) => writeFiles(folder, { 'a/d.txt': 'rewritten' })],
+  'a file in the place of an empty folder': [
+    'a/empty',
+    (folder) => (rmdirSync(path.join(folder, 'a/empty')), writeFiles(folder, { 'a/empty': 'new' })),
+  ],
   'another folder in the place of the root': [
     'e.txt',
     (folder) => (renameSync(folder, `${folder}2`), writeFiles(folder, { 'e.txt': 'eee' })),
@@ -91,6 +99,7 @@ const LATE_CHANGES = {
 for (const [title, [survivor, change]] of Object.entries(LATE_CHANGES)) {
   test(`${title} since the walk stays, and fails the deletion`, async (t) => {
     const folder = sample();
+    mkdirSync(path.join(folder, 'a/empty'));
     const tree = await Tree.walk(folder);
     change(folder);
     await t.throwsAsync(tree.delete());
@@ -115,6 +124,14 @@ if (process.platform === 'win32') {
     closeSync(held);
     await remove(folder);
     t.false(existsSync(folder));
+  });
+
+  test("a folder keeps its identity where Node's lstat gives no volume", async (t) => {
+    const folder = sample();
+    const script = `const { lstat } = fs;
+      fs.lstat = (name, options, done) => lstat(name, options, (error, stats) => done(error, Object.assign(stats, { dev: 0n })));
+      import('./dist/system/paths.js').then((paths) => paths.identityOf(process.argv[1])).then(console.log);`;
+    t.is(exec(process.execPath, ['-e', script, folder], { cwd: root }), (await summarize(folder)).identity);
   });
 }
 

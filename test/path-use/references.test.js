@@ -70,6 +70,8 @@ test('a target may be a file, or be reached through a link', async (t) => {
   await assertHits(t, file, [[pid, 'fd', file]]);
   await assertClear(t, `${tree}/top`);
   t.is((await assertHits(t, `${elsewhere}/link/`, [[pid, 'fd', file]])).target, tree);
+  symlinkSync(`${tree}/a`, `${elsewhere}/inside`);
+  await assertHits(t, `${elsewhere}/inside/..`, [[pid, 'fd', file]]);
   rmSync(file);
   writeFileSync(file, 'its successor');
   await assertHits(t, file, [[pid, 'fd', `${file} (deleted)`]]);

@@ -23,18 +23,24 @@ export async function realPathSoFar(target: string): Promise<string> {
   if (target === '') throw usageError('A path or id is empty.');
   const absolute = path.resolve(target);
   const parent = path.dirname(absolute);
-  return realPath(absolute).catch(async () =>
+  // As it is written: `link/..` is the folder above where the link leads.
+  return realPath(target).catch(async () =>
     parent === absolute ? absolute : path.join(await realPathSoFar(parent), path.basename(absolute)),
   );
 }
 
 /** `DEVICE:INODE` of the entry itself, or null if there is none. Throws if that cannot be told. */
 export async function identityOf(target: string): Promise<string | null> {
-  const stats = await unlessMissing(lstat(toBytes(target), { bigint: true }));
+  let stats = await unlessMissing(lstat(toBytes(target), { bigint: true }));
+  // On Windows, Node 22.12 to 22.16, 24.0 and 24.1 give the right volume only for what is open.
+  if (process.platform === 'win32' && stats?.isDirectory()) {
+    const folder = await fs.promises.open(toBytes(target));
+    stats = await folder.stat({ bigint: true }).finally(() => folder.close());
+  }
   return stats && `${stats.dev}:${stats.ino}`;
 }
 
 /** A dangling link exists. Throws if that cannot be told. */
 export async function exists(target: string): Promise<boolean> {
-  return (await identityOf(target)) !== null;
+  return (await unlessMissing(lstat(toBytes(target)))) !== null;
 }

@@ -75,10 +75,7 @@ impl Entry {
         check(unsafe { win::GetFileInformationByHandle(self.0.as_raw_handle(), &raw mut identity) })?;
         let basic: win::FILE_BASIC_INFO = self.query(win::FileBasicInfo)?;
         let standard: win::FILE_STANDARD_INFO = self.query(win::FileStandardInfo)?;
-        let tag = match basic.FileAttributes & win::FILE_ATTRIBUTE_REPARSE_POINT {
-            0 => 0,
-            _ => self.query::<win::FILE_ATTRIBUTE_TAG_INFO>(win::FileAttributeTagInfo)?.ReparseTag,
-        };
+        let tag = self.reparse_tag(basic.FileAttributes)?;
         let (kind, permissions) = match (tag & NAME_SURROGATE, standard.Directory) {
             (0, true) => (Kind::Folder, 0o777),
             (0, false) if basic.FileAttributes & win::FILE_ATTRIBUTE_READONLY != 0 => (Kind::File, 0o444),
@@ -101,6 +98,13 @@ impl Entry {
             modified_ns: nanoseconds(basic.LastWriteTime),
             changed_ns: nanoseconds(basic.ChangeTime),
         })
+    }
+
+    /// A link to a folder is none.
+    pub fn is_folder(&self) -> io::Result<bool> {
+        let attributes = self.query::<win::FILE_BASIC_INFO>(win::FileBasicInfo)?.FileAttributes;
+        Ok(attributes & win::FILE_ATTRIBUTE_DIRECTORY != 0
+            && self.reparse_tag(attributes)? & NAME_SURROGATE == 0)
     }
 
     /// Fails for a name that is not Unicode, which could not be opened again from its text.
@@ -167,6 +171,14 @@ impl Entry {
             )
         };
         answered != 0 && flags & SUPPORTS_POSIX_UNLINK != 0
+    }
+
+    /// 0 for an ordinary entry.
+    fn reparse_tag(&self, attributes: u32) -> io::Result<u32> {
+        if attributes & win::FILE_ATTRIBUTE_REPARSE_POINT == 0 {
+            return Ok(0);
+        }
+        Ok(self.query::<win::FILE_ATTRIBUTE_TAG_INFO>(win::FileAttributeTagInfo)?.ReparseTag)
     }
 
     fn query<T: Default>(&self, class: win::FILE_INFO_BY_HANDLE_CLASS) -> io::Result<T> {

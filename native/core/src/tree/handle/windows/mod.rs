@@ -1,7 +1,7 @@
 mod entry;
 mod owner;
 
-use super::{Kind, Stat};
+use super::Stat;
 use entry::Entry;
 use std::fs::File;
 use std::io;
@@ -66,22 +66,11 @@ impl Handle {
 
     /// A link or junction is opened itself, so what it leads to is never touched.
     pub fn remove_file(&self, name: &[u8]) -> io::Result<()> {
-        // The right to delete can come without the right to change attributes, which is seldom needed.
-        let open = |access| self.entry.open_child(name, access);
-        let remove = || open(DELETE | FILE_WRITE_ATTRIBUTES).or_else(|_| open(DELETE))?.delete();
-        for pause_ms in SHARING_PAUSES_MS {
-            match remove() {
-                Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION.cast_signed()) => {
-                    std::thread::sleep(Duration::from_millis(pause_ms));
-                }
-                outcome => return outcome,
-            }
-        }
-        remove()
+        self.remove(name, false)
     }
 
     pub fn remove_folder(&self, name: &[u8]) -> io::Result<()> {
-        self.remove_file(name)
+        self.remove(name, true)
     }
 
     /// Whether a folder's name goes at once, though another thread still has the folder open.
@@ -98,12 +87,31 @@ impl Handle {
         Ok(())
     }
 
-    fn if_folder(entry: Entry, path: PathBuf) -> io::Result<Self> {
-        if entry.stat()?.kind == Kind::Folder {
-            Ok(Self { entry, path })
-        } else {
-            Err(io::ErrorKind::NotADirectory.into())
+    /// One call deletes files and folders alike, so we must see that the other kind has not taken the name.
+    fn remove(&self, name: &[u8], is_folder: bool) -> io::Result<()> {
+        // The right to delete can come without the right to change attributes, which is seldom needed.
+        let open = |access| self.entry.open_child(name, access);
+        let remove = || {
+            let entry = open(DELETE | FILE_WRITE_ATTRIBUTES).or_else(|_| open(DELETE))?;
+            match (entry.is_folder()?, is_folder) {
+                (false, true) => Err(io::ErrorKind::NotADirectory.into()),
+                (true, false) => Err(io::ErrorKind::IsADirectory.into()),
+                _ => entry.delete(),
+            }
+        };
+        for pause_ms in SHARING_PAUSES_MS {
+            match remove() {
+                Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION.cast_signed()) => {
+                    std::thread::sleep(Duration::from_millis(pause_ms));
+                }
+                outcome => return outcome,
+            }
         }
+        remove()
+    }
+
+    fn if_folder(entry: Entry, path: PathBuf) -> io::Result<Self> {
+        if entry.is_folder()? { Ok(Self { entry, path }) } else { Err(io::ErrorKind::NotADirectory.into()) }
     }
 
     fn path_of(&self, name: &[u8]) -> PathBuf {
