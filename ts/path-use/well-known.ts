@@ -19,7 +19,7 @@ export const WELL_KNOWN: Partial<Record<NodeJS.Platform, readonly string[]>> = {
       'ksecretd',
     ],
     ['1password', '1Password-BrowserSupport', 'op', 'bitwarden', 'bitwarden-app', 'keepassxc'],
-    ['kwin_wayland', 'kscreenlocker_greet', 'polkit-kde-authentication-agent-1', 'Xorg'],
+    ['kwin_wayland', 'kscreenlocker_greet', 'polkit-kde-authentication-agent-1', 'sway', 'Hyprland', 'Xorg'],
   ].flat(),
   darwin: ['login', 'sudo', 'su', 'sshd', 'sshd-session', 'ssh-agent', 'loginwindow', 'top', 'ps'],
   win32: [

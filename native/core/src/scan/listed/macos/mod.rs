@@ -87,7 +87,9 @@ fn read(pid: u32, budget: &Budget, found: &mut Inspection) {
     if identity.pbi_name[0] != 0 {
         found.name = records::text(&identity.pbi_name);
     }
-    if let Some(folders) = found.note("cwd", libproc::record::<proc_vnodepathinfo>(pid, 0)) {
+    // A shell that was left in a deleted folder answers `ENOENT` for as long as it lives.
+    let folders = unless(libproc::record::<proc_vnodepathinfo>(pid, 0), &[libc::ENOENT]);
+    if let Some(Some(folders)) = found.note("cwd", folders) {
         add(found, Kind::Cwd, &folders.pvi_cdir);
         add(found, Kind::Root, &folders.pvi_rdir);
     }
@@ -108,7 +110,7 @@ fn read(pid: u32, budget: &Budget, found: &mut Inspection) {
 fn read_threads(pid: u32, found: &mut Inspection) {
     for handle in found.note("threads", libproc::list::<u64>(pid)).unwrap_or_default() {
         if let Some(Some(thread)) =
-            found.note("cwd", unless(libproc::record::<Thread>(pid, handle), &[libc::ESRCH]))
+            found.note("cwd", unless(libproc::record::<Thread>(pid, handle), &[libc::ESRCH, libc::ENOENT]))
         {
             add(found, Kind::Cwd, &thread.cwd);
         }
@@ -119,19 +121,11 @@ fn read_descriptors(pid: u32, budget: &Budget, found: &mut Inspection) {
     // Closed meanwhile, or revoked as the terminal of an ended session is.
     const GONE: [i32; 3] = [libc::EBADF, libc::ENOENT, libc::ENOTSOCK];
     let descriptors = found.note("fd_list", libproc::list::<proc_fdinfo>(pid)).unwrap_or_default();
+    let mut files = Vec::new();
     for entry in descriptors.iter().take_while(|_| budget.admits()) {
         match entry.proc_fdtype.cast_signed() {
             libc::PROX_FDTYPE_VNODE => {
-                let file =
-                    found.note("fd", unless(libproc::descriptor::<OpenFile>(pid, entry.proc_fd), &GONE));
-                // The kernel keeps the access mode as one more than `open` takes it.
-                let is_addons = |file: &OpenFile| {
-                    pid == std::process::id()
-                        && is_marked(OFlags::from_bits_retain(file.flags.wrapping_sub(1)))
-                };
-                if let Some(file) = file.flatten().filter(|file| !is_addons(file)) {
-                    add(found, Kind::Fd, &file.vnode);
-                }
+                files.push(unless(libproc::descriptor::<OpenFile>(pid, entry.proc_fd), &GONE));
             }
             libc::PROX_FDTYPE_SOCKET => {
                 let socket =
@@ -140,6 +134,24 @@ fn read_descriptors(pid: u32, budget: &Budget, found: &mut Inspection) {
                 found.references.extend(path.map(|path| (Kind::Socket, to_path(&path))));
             }
             _ => {}
+        }
+    }
+    add_files(pid, files, found);
+}
+
+fn add_files(pid: u32, files: Vec<io::Result<Option<OpenFile>>>, found: &mut Inspection) {
+    // The kernel names a file only if we may `stat` it, and Apple's agents keep theirs in vaults where nobody may.
+    // Where it names others, a refusal is about that file, which no walk of ours could reach, and not the process.
+    let names_some = files.iter().any(|file| matches!(file, Ok(Some(_))));
+    let harmless: &[i32] = if names_some { &[libc::EPERM] } else { &[] };
+    // The kernel keeps the access mode as one more than `open` takes it.
+    let is_addons = |file: &OpenFile| {
+        pid == std::process::id() && is_marked(OFlags::from_bits_retain(file.flags.wrapping_sub(1)))
+    };
+    for file in files {
+        let file = found.note("fd", unless(file, harmless)).flatten().flatten();
+        if let Some(file) = file.filter(|file| !is_addons(file)) {
+            add(found, Kind::Fd, &file.vnode);
         }
     }
 }

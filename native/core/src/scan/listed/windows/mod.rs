@@ -61,7 +61,10 @@ impl Snapshot {
             Ok(None) => return Inspection { has_exited: true, ..found },
             Ok(Some(user)) if user == self.own_user => Owner::Us,
             _ if *session == SERVICE_SESSION => Owner::System,
-            // What runs on our desktop and will not say whose it is may be ours, elevated.
+            // Drivers and input services put helpers of the system's on every desktop. A service can start a
+            // program of ours too, but that one tells its user, even when elevated.
+            Err(_) if self.was_started_by_a_service(process) => Owner::System,
+            // What else runs on our desktop and will not say whose it is may be ours.
             Err(_) if is_in_our_session => Owner::Us,
             _ => Owner::Other,
         };
@@ -76,6 +79,13 @@ impl Snapshot {
             || !found.failures.is_empty()
                 && open(0).is_ok_and(|handle| handle.is_some_and(|handle| memory::is_exiting(&handle)));
         found
+    }
+
+    fn was_started_by_a_service(&self, process: &Process) -> bool {
+        // The pid of a parent that has ended may belong to a younger process by now.
+        self.details.get(&process.parent_pid).is_some_and(|(parent, session)| {
+            *session == SERVICE_SESSION && parent.start_ticks <= process.start_ticks
+        })
     }
 
     fn read(&self, pid: u32, process: &OwnedHandle, budget: &Budget, found: &mut Inspection) {
