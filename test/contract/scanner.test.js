@@ -195,17 +195,26 @@ unix('a bound socket blocks', async (t) => {
   t.deepEqual(kindsOf((await checkPathUse(folder, OPTIONS)).hits, pid), [`socket ${held}`]);
 });
 
-// Wine's `subst` does nothing.
-const realWindows = process.env.TEST_WINE ? () => {} : windows;
-
-realWindows('a substituted drive changes nothing', async (t) => {
-  const { tree, deep, file } = await makeTree();
+function substitutedDrive(t) {
+  // Wine's `subst` does nothing, so test/wine/windows-node makes this drive.
+  if (process.env.TEST_WINE) return { drive: 'Q:', folder: 'C:\\substituted' };
   const drive = ['Q:', 'R:', 'S:', 'T:'].find((letter) => !existsSync(`${letter}\\`));
-  exec('subst', [drive, tree]);
+  const folder = scratchFolder();
+  exec('subst', [drive, folder]);
   t.teardown(() => exec('subst', [drive, '/d']));
-  const { pid } = await start(t, { cwd: `${drive}\\deep`, code: "fs.openSync('file.txt')" });
-  for (const { hits } of await checkPathUse([deep, `${drive}\\deep`], OPTIONS)) {
-    t.deepEqual(kindsOf(hits, pid), [`cwd ${deep}`, `fd ${file}`]);
+  return { drive, folder };
+}
+
+windows("a substituted drive in the target or in a holder's path changes nothing", async (t) => {
+  const { drive, folder } = substitutedDrive(t);
+  writeFiles(folder, { 'deep/file.txt': 'text' });
+  const spellings = [`${folder}\\deep`, `${drive}\\deep`];
+  for (const cwd of spellings) {
+    const { pid } = await start(t, { cwd, code: "fs.openSync('file.txt')", words: [`${cwd}\\file.txt`] });
+    for (const { target, hits } of await checkPathUse(spellings, OPTIONS)) {
+      const file = `${target}\\file.txt`;
+      t.deepEqual(kindsOf(hits, pid), [`cwd ${target}`, `fd ${file}`, `cmdline ${file}`]);
+    }
   }
 });
 

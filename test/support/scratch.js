@@ -4,7 +4,8 @@ import path from 'node:path';
 
 /** A new folder, which the runner removes with the sandbox. */
 export function scratchFolder() {
-  return realpathSync(mkdtempSync(path.join(os.tmpdir(), 's-')));
+  // Only the native call expands a short name, as in Windows's C:\Users\RUNNER~1.
+  return realpathSync.native(mkdtempSync(path.join(os.tmpdir(), 's-')));
 }
 
 /** Writes `{ 'relative/path': content }` below a folder. */
