@@ -5,7 +5,7 @@ import { ledgerFile } from '../../dist/tasks/ledger.js';
 import { fakePrograms, rootWithFinishedWork } from '../schedule/projects.js';
 import { root as packageRoot } from '../support/locations.js';
 import { testNeeding } from '../support/needs.js';
-import { coppice, launch, mount } from '../support/programs.js';
+import { background, coppice, launch, mount } from '../support/programs.js';
 import { freshHome, scratchFolder, writeFiles } from '../support/scratch.js';
 import { startUnreadable } from '../support/unreadable.js';
 
@@ -84,6 +84,15 @@ test('an unreadable process is shown with its command line, until it is accepted
   );
   writeFiles(path.dirname(settingsFile()), { 'config.toml': 'accept_unreadable = ["vault-helper"]' });
   t.regex((await doctor()).of('processes'), /^ok: .*accepted: vault-helper/);
+});
+
+test('a process that hides even its name fails the check', async (t) => {
+  freshHome();
+  const { pid } = await background(t, 'sleep', ['600']);
+  const closed = path.join(writeFiles(scratchFolder(), { closed: '' }), 'closed');
+  chmodSync(closed, 0);
+  mount(t, '--bind', closed, `/proc/${pid}/stat`);
+  t.regex((await doctor()).of('processes'), new RegExp(`^fail: Process ${pid} does not let itself be read`));
 });
 
 test('the plain report gives the fix under its finding, and keeps an odd path as text', async (t) => {

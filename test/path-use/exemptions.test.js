@@ -27,7 +27,7 @@ test('a process that made itself non-dumpable is unknown, and the output says wh
   t.deepEqual((await checkPathUse([tree])).stdout.split('\n'), [
     `unknown: ${tree}`,
     `  Process ${pid} (my vault) does not let itself be read. [cwd_denied:${pid}]`,
-    "    End it, or if it cannot be using the folder, pass --accept-unreadable 'my vault'.",
+    "    End it. If it cannot be using the folder, give check-path-use --accept-unreadable 'my vault', or add that name to accept_unreadable in coppice's settings.",
     '',
   ]);
 });

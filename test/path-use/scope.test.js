@@ -15,7 +15,8 @@ test('a private PID namespace is unknown until the user vouches for it', async (
   t.regex((await checkPathUse([tree], UNSET)).stdout, /COPPICE_SCOPE=namespace/);
   await assertUnknown(t, tree, reasons, ['--scope', 'host']);
   await assertClear(t, tree, ['--scope', 'namespace', '--strict'], UNSET);
-  t.true((await assertClear(t, tree)).coverage.host_context.ok);
+  const asInSettings = { env: { COPPICE_SCOPE: ' Namespace' } };
+  t.true((await assertClear(t, tree, [], asInSettings)).coverage.host_context.ok);
   await hold(t, ['chdir:', tree]);
   t.is((await ask(t, tree, [], UNSET)).state, 'blocked');
 });

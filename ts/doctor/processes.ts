@@ -1,5 +1,5 @@
 import psList from 'ps-list';
-import { isAcceptable, needsScope, refusingProcesses } from '../path-use/acceptable.js';
+import { needsScope, refusingPid, refusingProcesses } from '../path-use/acceptable.js';
 import type { PathUse } from '../path-use/check.js';
 import { describeReason } from '../path-use/describe.js';
 import { selfTestScanner } from '../path-use/self-test.js';
@@ -52,7 +52,9 @@ export async function checkProcesses(uses: PathUse[]): Promise<Finding[]> {
     ...describeReasons(
       uses,
       (reason) =>
-        !isAcceptable(reason) && !reason.startsWith('host_context') && !ABOUT_THE_TARGET.test(reason),
+        !refusing.has(refusingPid(reason)) &&
+        !reason.startsWith('host_context') &&
+        !ABOUT_THE_TARGET.test(reason),
     ),
   );
   if (findings.length > 0) return findings;

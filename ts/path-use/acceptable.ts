@@ -10,10 +10,10 @@ export function needsScope({ reasons }: PathUse): boolean {
 
 /** Processes of our own user that do not let themselves be read. */
 export function refusingProcesses({ reasons, unreadable }: PathUse): PathUse['unreadable'] {
-  const pids = new Set(reasons.map((reason) => Number(REFUSED.exec(reason)?.[1])));
+  const pids = new Set(reasons.map(refusingPid));
   return unreadable.filter(({ pid, name }) => pids.has(pid) && name !== '');
 }
 
-export function isAcceptable(reason: string): boolean {
-  return IN_A_NAMESPACE.test(reason) || REFUSED.test(reason);
+export function refusingPid(reason: string): number {
+  return Number(REFUSED.exec(reason)?.[1]);
 }

@@ -48,12 +48,14 @@ const FIXED: Record<string, [detail: string, hint: string]> = {
     'New processes appeared faster than they could be read.',
     'Run it again when the machine is quieter, or give check-path-use more --max-enum-passes.',
   ],
-  enumeration_truncated: ['There are more processes than the limit.', 'Raise --max-pids.'],
+  enumeration_truncated: [
+    'There are more processes than the limit.',
+    'Give check-path-use a higher --max-pids.',
+  ],
   enumeration_error: [
     'The processes could not be listed.',
     'On Linux, check that /proc is mounted and that a thread can start.',
   ],
-
   self_test_failed: ['The scanner failed its self-test on this machine.', 'Run `coppice doctor` to see why.'],
   'target_unavailable:vanished': ['The path does not exist.', 'Check its spelling.'],
   'target_unavailable:denied': ['The path may not be read.', 'Run it as the owner of the path.'],
@@ -115,12 +117,10 @@ function describeProcessReason(code: string, pid: string, use: UseReport): [deta
   if (code !== 'mixed_credentials' && !code.endsWith('_denied')) {
     return [`${who} could not be read (${code}).`, end];
   }
-  const accept = name
-    ? `, or if it cannot be using the folder, pass ${suggestedCommand('--accept-unreadable', name)}`
-    : '';
+  const accept = `If it cannot be using the folder, give check-path-use ${suggestedCommand('--accept-unreadable', name ?? '')}, or add that name to accept_unreadable in coppice's settings.`;
   const why =
     code === 'mixed_credentials'
       ? 'runs partly as another user, so it cannot be read'
       : 'does not let itself be read';
-  return [`${who} ${why}.`, `End it${accept}.`];
+  return [`${who} ${why}.`, name ? `End it. ${accept}` : end];
 }

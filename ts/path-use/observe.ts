@@ -55,7 +55,7 @@ async function resolveSubjects(
 }
 
 function chooseScope(given: string | undefined): PathUseScope {
-  const scope = given ?? (process.env['COPPICE_SCOPE']?.trim() || 'host');
+  const scope = given ?? (process.env['COPPICE_SCOPE']?.trim().toLowerCase() || 'host');
   if (scope === 'host' || scope === 'namespace') return scope;
   throw usageError(
     `${given === undefined ? 'COPPICE_SCOPE' : 'The scope'} wants host or namespace, but got "${scope}".`,
