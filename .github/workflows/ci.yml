@@ -9,6 +9,11 @@ on:
 permissions:
   contents: read
 
+# PowerShell, the default on Windows, drops the `--` that npm needs.
+defaults:
+  run:
+    shell: bash
+
 jobs:
   contract:
     name: Contract suite on ${{ matrix.os }}
@@ -18,8 +23,8 @@ jobs:
         os: [ubuntu-24.04, windows-2025, macos-15]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 20
       - name: Allow the user namespaces that tests run in
@@ -43,9 +48,12 @@ jobs:
           - { os: windows-2025, target: x86_64-pc-windows-msvc, flags: '' }
           - { os: windows-2025, target: aarch64-pc-windows-msvc, flags: '' }
     runs-on: ${{ matrix.os }}
+    env:
+      # Node does not install the Visual C++ runtime, so the addon brings its own.
+      RUSTFLAGS: ${{ endsWith(matrix.target, 'msvc') && '-C target-feature=+crt-static' || '' }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
       - uses: mlugg/setup-zig@v2
@@ -55,8 +63,8 @@ jobs:
       - run: rustup target add ${{ matrix.target }}
       - run: npm ci --ignore-scripts
       - run: >-
-          npx napi build --release --platform --no-js --manifest-path native/binding/Cargo.toml --output-dir native/prebuilt --target ${{ matrix.target }} ${{ matrix.flags }}
-      - uses: actions/upload-artifact@v4
+          npx napi build --release --platform --no-js --manifest-path native/binding/Cargo.toml --output-dir native/prebuilt --target ${{ matrix.target }} ${{ matrix.flags }} -- --locked
+      - uses: actions/upload-artifact@v7
         with:
           name: addon-${{ matrix.target }}
           path: native/prebuilt/*.node
@@ -67,18 +75,18 @@ jobs:
     needs: [contract, addon]
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 20
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: addon-*
           path: native/prebuilt
           merge-multiple: true
       - run: npm ci
       - run: npm pack
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: package
           path: coppice-*.tgz
