@@ -2,13 +2,13 @@
 // Usage: node test/bench/path-use.bench.js [idle] [laptop] [host]
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { checkPathUse } from '../../dist/index.js';
 import { hold, holderProgram } from '../path-use/support/holder.js';
 import { checkPathUseBin } from '../support/locations.js';
 import { exec } from '../support/programs.js';
-import { runSandboxed } from '../support/sandbox.js';
+import { enterSandbox } from '../support/sandbox.js';
 import { scratchFolder, writeFiles } from '../support/scratch.js';
+import { printHeader, printRow, race } from './stopwatch.js';
 
 const LOADS = {
   idle: { rounds: 41 },
@@ -18,34 +18,25 @@ const LOADS = {
 const TARGET_FILES = 50_000;
 /** What the program and its C library map before any step. */
 const BASE_MAP_LINES = 24;
-/** A peer that has taken this long in all is not run again. */
-const PATIENCE_MS = 4000;
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(LOADS);
-if (process.env.TEST_SANDBOX) await main();
-else if (process.env.BENCH_RERUN) throw new Error('This needs PID and mount namespaces, made with unshare.');
-else {
-  process.env.BENCH_RERUN = '1';
-  const command = [process.execPath, fileURLToPath(import.meta.url), ...chosen];
-  process.exitCode = (await runSandboxed(command, { inherit: true })).exitCode;
-}
+await enterSandbox();
 
-async function main() {
-  // Loading certificates would make every start of Node several times slower.
-  delete process.env.NODE_EXTRA_CA_CERTS;
-  const targets = makeTargets();
-  console.log('| Load | What | Median | Against | Goal |\n| --- | --- | ---: | --- | --- |');
-  for (const name of chosen) {
-    const stop = await startLoad(LOADS[name]);
-    const times = await race(contenders(name, targets), LOADS[name].rounds);
-    for (const [what, ms] of Object.entries(times)) {
-      console.log(`| ${name} | ${what} | ${ms.toFixed(0)} ms | ${compare(name, what, times).join(' | ')} |`);
-    }
-    await stop();
+const targets = makeTargets();
+printHeader('Load', 'What', 'Median', 'Against', 'Goal');
+for (const load of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(LOADS)) {
+  const stop = await startLoad(LOADS[load]);
+  const work = contenders(load);
+  // The first look at a process fills the kernel's caches, for whoever comes next.
+  work['check-path-use']();
+  const medians = await race(LOADS[load].rounds, Object.values(work).map(timed));
+  const times = Object.fromEntries(Object.keys(work).map((what, index) => [what, medians[index]]));
+  for (const [what, ms] of Object.entries(times)) {
+    printRow(load, what, `${ms.toFixed(0)} ms`, ...compare(load, what, times));
   }
+  await stop();
 }
 
-function contenders(load, targets) {
+function contenders(load) {
   const [target] = targets;
   const command = [process.execPath, checkPathUseBin, target, '--deadline-seconds', '300'];
   const ours = { 'check-path-use': () => run(command, 0) };
@@ -76,21 +67,12 @@ function compare(load, what, times) {
     : ['', ''];
 }
 
-/** Takes turns, so that a busy moment falls on all alike. */
-async function race(work, rounds) {
-  const samples = Object.fromEntries(Object.keys(work).map((name) => [name, []]));
-  // The first look at a process fills the kernel's caches, for whoever comes next.
-  await work['check-path-use']();
-  for (let round = 0; round < rounds; round++) {
-    for (const [name, once] of Object.entries(work)) {
-      if (samples[name].reduce((sum, ms) => sum + ms, 0) > PATIENCE_MS) continue;
-      const startedMs = performance.now();
-      await once();
-      samples[name].push(performance.now() - startedMs);
-    }
-  }
-  const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-  return Object.fromEntries(Object.entries(samples).map(([name, values]) => [name, median(values)]));
+function timed(once) {
+  return async () => {
+    const startedMs = performance.now();
+    await once();
+    return performance.now() - startedMs;
+  };
 }
 
 function run([program, ...args], expectedExitCode) {
@@ -98,8 +80,8 @@ function run([program, ...args], expectedExitCode) {
   if (status !== expectedExitCode) throw new Error(`${program} exited with ${status}: ${stdout}${stderr}`);
 }
 
-async function ask(targets) {
-  const other = (await checkPathUse(targets)).find(({ state }) => state !== 'clear_observation');
+async function ask(folders) {
+  const other = (await checkPathUse(folders)).find(({ state }) => state !== 'clear_observation');
   if (other) throw new Error(`Not clear: ${JSON.stringify(other)}`);
 }
 
@@ -107,14 +89,14 @@ async function ask(targets) {
 function makeTargets() {
   const disk = scratchFolder();
   exec('mount', ['-t', 'tmpfs', 'none', disk]);
-  const targets = Array.from({ length: 100 }, (_, index) => `${disk}/worktree-${index}`);
-  for (const target of targets) mkdirSync(target);
+  const folders = Array.from({ length: 100 }, (_, index) => `${disk}/worktree-${index}`);
+  for (const folder of folders) mkdirSync(folder);
   for (let index = 0; index < TARGET_FILES; index++) {
-    const folder = `${targets[0]}/node_modules/package-${Math.floor(index / 10)}`;
+    const folder = `${folders[0]}/node_modules/package-${Math.floor(index / 10)}`;
     if (index % 10 === 0) mkdirSync(folder, { recursive: true });
     writeFileSync(`${folder}/file-${index}.js`, '');
   }
-  return targets;
+  return folders;
 }
 
 async function startLoad({ processes, threads, descriptors, mapLines }) {
