@@ -28,12 +28,15 @@ test('a task is started in the current folder, ended and listed', async (t) => {
   t.deepEqual(await tasks('--running'), []);
 });
 
-test('a task whose process has gone shows as abandoned', async (t) => {
+test('a task whose process has gone is abandoned, and only then can another take it over', async (t) => {
   const child = await background(t, 'sleep', ['600']);
-  await coppice(['task', 'start', 'one', '--pid', String(child.pid)]);
+  const start = async ({ pid }) => (await coppice(['task', 'start', 'one', '--pid', String(pid)])).exitCode;
+  t.deepEqual([await start(child), await start(child), await start(process)], [0, 0, 1]);
   t.like(await tasks(), [{ status: 'running', pid: child.pid }]);
   await child.stop();
   t.like(await tasks(), [{ status: 'abandoned' }]);
+  t.is(await start(process), 0);
+  t.like(await tasks(), [{ status: 'running', pid: process.pid }]);
 });
 
 test('tasks that start at once are all recorded', async (t) => {

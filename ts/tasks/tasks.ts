@@ -1,5 +1,7 @@
 import { CoppiceError, usageError } from '../system/errors.js';
 import { realPathSoFar } from '../system/paths.js';
+import { isSameProcess } from '../system/process-identity.js';
+import { isAbandoned } from './claims.js';
 import { holdsOnAgent, releaseCommand } from './holds.js';
 import { type Change, changeLedger } from './ledger.js';
 import type { EndStatus } from './records.js';
@@ -14,7 +16,7 @@ export interface TaskEnd {
   note?: string | undefined;
 }
 
-/** The folder need not exist yet. Starting a running task again in the same words does nothing. */
+/** The folder need not exist yet. Starting a running task again in the same words does nothing, and revives an abandoned one. */
 export async function startTask(task: NewTask): Promise<Task> {
   const path = await realPathSoFar(task.path);
   return changeLedger((state) => taskStart(state, { ...task, path }));
@@ -33,16 +35,23 @@ export function taskStart(state: LedgerState, task: NewTask): Change<Task> {
   }
   const known = state.tasks.get(id);
   if (known) {
-    const isSame =
-      known.path === path && known.agent === agent && known.parent === parent && known.brief === brief;
-    if (isSame && known.status === 'running') return { records: [], result: known };
-    throw new CoppiceError(
-      'task_exists',
-      `Task ${id} is already recorded, as ${known.status} in ${known.path}.`,
-      {
-        hint: 'Give the new task an id of its own.',
-      },
-    );
+    const isRepeat =
+      known.status === 'running' &&
+      known.path === path &&
+      known.agent === agent &&
+      known.parent === parent &&
+      known.brief === brief;
+    // A task keeps its worktree only while its recorded process lives, so another one cannot rely on that record.
+    const outlastsCaller =
+      known.process === null || (process !== null && isSameProcess(known.process, process));
+    if (isRepeat && outlastsCaller) return { records: [], result: known };
+    if (!isRepeat || !isAbandoned(known)) {
+      throw new CoppiceError(
+        'task_exists',
+        `Task ${id} is already recorded, as ${known.status} in ${known.path}.`,
+        { hint: 'Give the new task an id of its own.' },
+      );
+    }
   }
   if (parent !== null) knownTask(state, parent);
   const [hold] = agent === null ? [] : holdsOnAgent(state, agent);
