@@ -70,6 +70,8 @@ test('an aborted call and bad options reject', async (t) => {
   await t.throwsAsync(checkPathUse(tree, { signal: AbortSignal.abort() }), { any: true, name: 'AbortError' });
   for (const options of [
     { deadlineMs: Number.NaN },
+    { deadlineMs: '5' },
+    { acceptUnreadable: 'vault' },
     { maxPids: 0 },
     { maxEnumPasses: 1.5 },
     { scope: 'all' },

@@ -94,6 +94,7 @@ test('remove makes no file, and install follows CLAUDE_CONFIG_DIR', async (t) =>
   await coppice(['hooks', 'install', 'claude'], { env });
   t.is(await hookStatus(path.join(env.CLAUDE_CONFIG_DIR, 'settings.json')), 'installed');
   t.like(await coppice(['hooks', 'install', 'other']), { exitCode: 2 });
+  t.like(await coppice(['hooks', 'install', 'claude', '--settings', '']), { exitCode: 2 });
 });
 
 test('a session claims its worktree through compaction and resume, until it ends or dies', async (t) => {

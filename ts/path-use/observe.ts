@@ -16,9 +16,20 @@ export async function observe(
   options: PathUseOptions,
   { skipSelf }: { skipSelf: boolean },
 ): Promise<PathUse[]> {
-  const { deadlineMs = 30_000, maxPids = 1_000_000, maxEnumPasses = 64, signal } = options;
+  const {
+    deadlineMs = 30_000,
+    maxPids = 1_000_000,
+    maxEnumPasses = 64,
+    acceptUnreadable = [],
+    signal,
+  } = options;
   const scope = chooseScope(options.scope);
-  if (!(deadlineMs >= 0)) throw usageError(`deadlineMs wants a number of 0 or more, but got ${deadlineMs}.`);
+  if (!(typeof deadlineMs === 'number' && deadlineMs >= 0)) {
+    throw usageError(`deadlineMs wants a number of 0 or more, but got ${deadlineMs}.`);
+  }
+  if (!Array.isArray(acceptUnreadable) || acceptUnreadable.some((name) => typeof name !== 'string')) {
+    throw usageError(`acceptUnreadable wants a list of names, but got ${JSON.stringify(acceptUnreadable)}.`);
+  }
   const limits = { maxPids: count(maxPids, 'maxPids'), maxPasses: count(maxEnumPasses, 'maxEnumPasses') };
   if (targets.length === 0) return [];
 

@@ -23,7 +23,7 @@ export function register(program: Command): void {
     ),
   ).action(async (_agent: string, { settings }: { settings?: string }) => {
     const { installHooks } = await import('../../tasks/hooks/claude-settings.js');
-    const { file, changed, disabled } = await installHooks(settings && path.resolve(settings));
+    const { file, changed, disabled } = await installHooks(settings);
     print(
       printable(
         changed
@@ -38,7 +38,7 @@ export function register(program: Command): void {
     addCommand(hooks, 'remove', "Take our hooks out of an agent's settings", 'coppice hooks remove claude'),
   ).action(async (_agent: string, { settings }: { settings?: string }) => {
     const { removeHooks } = await import('../../tasks/hooks/claude-settings.js');
-    const { file, changed } = await removeHooks(settings && path.resolve(settings));
+    const { file, changed } = await removeHooks(settings);
     print(printable(changed ? `Removed the hooks from ${file}.` : `${file} has no hooks of ours.`));
   });
 
@@ -60,5 +60,12 @@ function withAgent(command: Command): Command {
       'Have that agent call `coppice task start` and `coppice task end`.',
     );
   });
-  return command.addArgument(agent).option('--settings <file>', "another file than the user's settings.json");
+  return command
+    .addArgument(agent)
+    .option('--settings <file>', "another file than the user's settings.json", absoluteFile);
+}
+
+function absoluteFile(name: string): string {
+  if (name === '') throw usageError('--settings wants a file, but is empty.');
+  return path.resolve(name);
 }
