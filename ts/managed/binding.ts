@@ -74,7 +74,7 @@ export function requireScope(binding: Binding): void {
       throw usageError(`${VARIABLES[field]} wants a real, absolute path, but got "${binding[field]}".`);
     }
   }
-  if (!/^(?!\.\.?$)[^/]+$/.test(binding.actingTask)) {
+  if (!/^(?!\.\.?$)[^/\\]+$/.test(binding.actingTask)) {
     throw usageError(`ACTING_TASK wants a task's id, but got "${binding.actingTask}".`);
   }
 }

@@ -27,8 +27,10 @@ export function taskBranch(taskId: string): string {
 
 /** The workspace of a task that works in `folder`: a worktree, a repository, its scratch or the workspace itself. */
 export function workspaceAround(folder: string): string {
-  const inside = /^(.+?)\/(?:repos\/[^/]+\/\.claude\/worktrees|\.happyranch\/task-tmp)\//s.exec(folder);
-  return (inside ?? /^(.+)\/repos\/[^/]+$/s.exec(folder))?.[1] ?? folder;
+  const slashed = folder.replaceAll(path.sep, '/');
+  const inside = /^(.+?)\/(?:repos\/[^/]+\/\.claude\/worktrees|\.happyranch\/task-tmp)\//s.exec(slashed);
+  const workspace = (inside ?? /^(.+)\/repos\/[^/]+$/s.exec(slashed))?.[1];
+  return workspace === undefined ? folder : path.normalize(workspace);
 }
 
 /** What no removal in a workspace may change. */

@@ -9,6 +9,7 @@ import { identityOf, isWithin, realPath, realPathSoFar } from '../system/paths.j
 import type { Tree } from '../system/tree.js';
 import { type Owned, protectedPaths } from './target.js';
 
+// On Windows an environment has a launcher of its own, and no link matches.
 const INTERPRETER = /^(.*\/\.venv)\/bin\/python(?:3(?:\.\d+)?)?$/s;
 const MAX_CONFIG_BYTES = 64 * 1024;
 

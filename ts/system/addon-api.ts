@@ -58,6 +58,8 @@ export declare function describeProcess(pid: number): ProcessFacts | null
 /** Windows's polite request to a held child. False if it was not made. */
 export declare function interruptChild(pid: number, startTicks: string): boolean
 
+export declare function isOurFolder(folder: Buffer): Promise<boolean>
+
 export declare function listProcesses(): Promise<Array<ProcessFacts>>
 
 /** For each socket that listens on a TCP port, the processes that we can see holding it. */

@@ -117,7 +117,7 @@ function bind(w, variables) {
 }
 
 export function itemFor(candidate, allocated_bytes = 1) {
-  const isCache = /\/(node_modules|\.venv|dist)$/.test(candidate);
+  const isCache = ['node_modules', '.venv', 'dist'].includes(path.basename(candidate));
   return {
     candidate,
     containing: isCache ? path.dirname(candidate) : candidate,

@@ -13,7 +13,7 @@ import { haltReason } from './classify.js';
 import { type BatchFiles, type Plan, readPlan } from './context.js';
 import { type Coverage, readCoverage } from './coverage.js';
 import { ackFor, envelopeFor, type Row } from './journal.js';
-import { nextRound, recordStop, requireOrderlyStop } from './rounds.js';
+import { nextRound, recordStop, requireOrderlyStop, STOP_REQUEST } from './rounds.js';
 import { runRunner } from './runner.js';
 
 export interface BatchBounds {
@@ -78,7 +78,7 @@ async function work(
   plan: Plan,
   coverage: Coverage,
   waiting: Item[],
-  { maxCandidates = 100, deadlineSeconds = 2400, candidateTimeoutSeconds = 300, signal }: BatchBounds,
+  { maxCandidates = 100, deadlineSeconds = 2400, candidateTimeoutSeconds = 300, signal, round }: BatchOptions,
 ): Promise<BatchResult> {
   const { context, items } = plan;
   const endsAtMs = performance.now() + deadlineSeconds * 1000;
@@ -92,16 +92,16 @@ async function work(
     isHalted,
     rows: coverage.rows,
   });
-  const bound = (): string | null => {
+  const bound = async (): Promise<string | null> => {
     if (invoked === waiting.length) return 'complete';
     if (invoked >= maxCandidates) return 'max_candidates';
-    if (signal?.aborted) return 'interrupted';
+    if (signal?.aborted || (round && (await exists(path.join(round, STOP_REQUEST))))) return 'interrupted';
     return performance.now() >= endsAtMs ? 'deadline' : null;
   };
 
   try {
     for (const item of waiting) {
-      if (bound()) break;
+      if (await bound()) break;
       const envelope = envelopeFor(context, item, items.indexOf(item) + 1);
       const folder = attemptFolder(context.evidence_root, envelope.ordinal);
       const file = (name: keyof typeof ATTEMPT_FILES): string => path.join(folder, ATTEMPT_FILES[name]);
@@ -143,7 +143,7 @@ async function work(
       await readCoverage(plan);
       atRisk = null;
     }
-    const stopReason = bound() ?? 'complete';
+    const stopReason = (await bound()) ?? 'complete';
     if (invoked > 0) await recordStop(context.evidence_root, coverage.rows.length, stopReason);
     return result(stopReason, false);
   } catch (error) {

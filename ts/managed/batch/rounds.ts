@@ -7,6 +7,9 @@ import { needsAPerson } from './coverage.js';
 
 export const ROUND_FILES = ['before.json', 'batch.json', 'after.json', 'sequence.json'];
 
+/** In the folder of a run, asks its batch to stop. A signal would kill it on Windows, and anywhere while it starts. */
+export const STOP_REQUEST = 'stop-requested';
+
 const Complete = v.object({ complete: v.literal(true) });
 const Clean = v.object({ exit_code: v.literal(0), error: v.null() });
 const SOUND: Record<string, v.GenericSchema> = {

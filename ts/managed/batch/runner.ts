@@ -29,6 +29,7 @@ export async function runRunner(
 ): Promise<Terminal> {
   let runner: ProcessInfo | null = null;
   let group: number | undefined;
+  // Windows has no groups. There a time-out ends the runner's descendants, and Node ends its children with it.
   const isInGroup = ({ processGroup }: ProcessInfo): boolean => processGroup === group;
   const stopGroup = (): Promise<boolean> =>
     stopTree(runner ?? [], { ...STOP, include: isInGroup }).then(

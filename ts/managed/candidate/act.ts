@@ -5,6 +5,7 @@ import { allOf, type Gate } from '../../engine/gate.js';
 import type { Pass, PassOptions } from '../../engine/pass.js';
 import type { Policy } from '../../engine/policy.js';
 import { allow, type Reason, reasonFromError, refuse, type Verdict } from '../../engine/verdict.js';
+import { freeBytes } from '../../system/disk.js';
 import { CoppiceError, errorCode, errorMessage } from '../../system/errors.js';
 import { exists } from '../../system/paths.js';
 import { Tree } from '../../system/tree.js';
@@ -14,7 +15,7 @@ import { boundaryOf, isStill, recursiveBoundary } from '../gates/recursive-bound
 import { HELD } from '../removals.js';
 import { toWireTask } from '../sources/source.js';
 import { type Candidate, taskOf } from '../target.js';
-import { type Before, freeBytes, measureAnomaly } from './measure.js';
+import { type Before, measureAnomaly } from './measure.js';
 import type { Receipt } from './receipt.js';
 import { orRefuse, Refused, requireCleared } from './refusal.js';
 import type { Sink } from './sink.js';

@@ -1,6 +1,7 @@
-import { lstat, statfs } from 'node:fs/promises';
+import { lstat } from 'node:fs/promises';
 import path from 'node:path';
 import type { Intent } from '../../engine/policy.js';
+import { freeBytes } from '../../system/disk.js';
 import { errorMessage, unlessMissing } from '../../system/errors.js';
 import { Tree } from '../../system/tree.js';
 import type { Location, Receipt } from './receipt.js';
@@ -10,11 +11,6 @@ export type Before = Record<
   number
 >;
 type Anomaly = Extract<Receipt, { anomaly: string }>;
-
-export async function freeBytes(folder: string): Promise<number> {
-  const { bavail, bsize } = await statfs(folder);
-  return bavail * bsize;
-}
 
 /** What an anomaly left. A size that could not be measured is null, with the cause. */
 export async function measureAnomaly(

@@ -10,7 +10,7 @@ export const notSymlink: Gate<Owned> = {
   async check({ path: candidate, workspace }) {
     for (
       let folder = candidate;
-      isWithin(folder, workspace) && folder !== '/';
+      isWithin(folder, workspace) && folder !== path.dirname(folder);
       folder = path.dirname(folder)
     ) {
       if (!(await lstat(folder)).isDirectory()) {

@@ -80,7 +80,8 @@ function requireBetween(flag: string, seconds: number, least: number, most: numb
 
 async function cwdHint({ workspace }: Binding, hint: string): Promise<{ cwd_hint?: string }> {
   const folder = await realPathSoFar(path.join(workspace, hint));
-  const isPlain = !path.isAbsolute(hint) && !hint.split('/').includes('..') && isWithin(folder, workspace);
+  const isPlain =
+    !path.isAbsolute(hint) && !hint.split(/[/\\]/).includes('..') && isWithin(folder, workspace);
   if (!isPlain || !(await unlessMissing(stat(folder)))?.isDirectory()) {
     throw usageError(`--cwd-hint wants a relative path to a folder in the workspace, but got "${hint}".`);
   }

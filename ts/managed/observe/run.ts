@@ -1,15 +1,15 @@
 // A batch between two observations, with a record of how far it all got.
+import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
 import { ensureFolder } from '../../durable/folders.js';
 import { errorMessage } from '../../system/errors.js';
 import { ownCommand } from '../../system/own-command.js';
-import { identifyProcess, type ProcessInfo, signalProcess } from '../../system/process-identity.js';
 import { run } from '../../system/subprocess.js';
 import type { BatchBounds } from '../batch/batch.js';
 import { type BatchFiles, type Plan, readPlan } from '../batch/context.js';
 import { readCoverage } from '../batch/coverage.js';
-import { nextRound } from '../batch/rounds.js';
+import { nextRound, STOP_REQUEST } from '../batch/rounds.js';
 import { type Binding, bindingVariables } from '../binding.js';
 import type { Context } from '../evidence/attempt.js';
 import { type CommandReceipt, MAX_STREAM_BYTES, receiptOf, succeeded } from '../evidence/command.js';
@@ -149,21 +149,19 @@ async function spawnBatch(
     'batch',
     ...batchArguments(context, { maxCandidates, deadlineSeconds, candidateTimeoutSeconds }),
   );
-  let child: ProcessInfo | null = null;
-  const askToStop = (): void => {
-    if (child) signalProcess(child, 'terminate');
-  };
-  signal?.addEventListener('abort', askToStop);
-  return receiptOf(argv, binding.workspace, async () => {
-    signal?.throwIfAborted();
-    return run(process.execPath, argv.slice(1), {
+  // If this cannot be written, nor can the next attempt's evidence, and that stops the batch too.
+  const askToStop = (): Promise<void> => writeFile(path.join(round, STOP_REQUEST), '').catch(() => {});
+  const onAbort = (): void => void askToStop();
+  signal?.addEventListener('abort', onAbort);
+  if (signal?.aborted) await askToStop();
+  return receiptOf(argv, binding.workspace, () =>
+    run(process.execPath, argv.slice(1), {
       cwd: binding.workspace,
       env: { ...process.env, ...bindingVariables(binding), WC_ROUND: round },
       timeoutMs: (deadlineSeconds + candidateTimeoutSeconds + REAPING_SECONDS) * 1000,
       maxOutputBytes: MAX_STREAM_BYTES,
-      onStart: (pid) => (child = identifyProcess(pid)),
-    });
-  }).finally(() => signal?.removeEventListener('abort', askToStop));
+    }),
+  ).finally(() => signal?.removeEventListener('abort', onAbort));
 }
 
 /** Null only if the batch says that it finished, and its evidence bears that out. */

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { listRegistrations, openRepository } from '../../git/worktrees.js';
 import { loadSettings } from '../../settings/load.js';
 import { unlessMissing } from '../../system/errors.js';
+import { realPath } from '../../system/paths.js';
 import { Tree } from '../../system/tree.js';
 import { type Binding, requireScope, storedBinding } from '../binding.js';
 import { ownStep, succeeded } from '../evidence/command.js';
@@ -89,11 +90,18 @@ export async function allocatedBytes(folder: string, signal?: AbortSignal): Prom
 }
 
 async function taskWorktrees({ workspace, primary }: Binding): Promise<string[]> {
+  // Git gives real paths, so under any other spelling no worktree would seem to be there.
+  for (const folder of [workspace, primary].filter(Boolean)) {
+    const real = await realPath(folder);
+    if (real !== folder) throw new Error(`${folder} is not a real path. Name it as ${real}`);
+  }
   if (primary === '') {
-    await readdir(workspace);
     const [repository] = (await unlessMissing(readdir(repositoriesFolder(workspace)))) ?? [];
     if (repository === undefined) return [];
     throw new Error(`PRIMARY is not set, but the workspace has the repository ${repository}`);
+  }
+  if (path.dirname(primary) !== repositoriesFolder(workspace)) {
+    throw new Error(`PRIMARY must lie directly in ${repositoriesFolder(workspace)}`);
   }
   return (await listRegistrations(await openRepository(primary)))
     .filter(({ state }) => state === 'present')

@@ -78,6 +78,6 @@ export async function openOrigin(
 
 function localFolder(url: string, primary: string): string | null {
   if (url.startsWith('file://')) return fileURLToPath(url);
-  // To git, a colon before the first slash means a host.
-  return /^[^/]*:/.test(url) ? null : path.resolve(primary, url);
+  // To git, a colon before the first slash means a host, unless it is a drive's.
+  return /^[^/]*:/.test(url) && !path.isAbsolute(url) ? null : path.resolve(primary, url);
 }

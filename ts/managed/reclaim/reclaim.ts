@@ -9,6 +9,7 @@ import { checkPathUse } from '../../path-use/check.js';
 import { errorCode } from '../../system/errors.js';
 import { branchRemains, clearAndRemove, STRICT_RULES } from '../action.js';
 import { removalRecorder } from '../removals.js';
+import { SESSION_PROCESSES } from '../sources/scanner.js';
 import type { Owned } from '../target.js';
 
 export interface Reclaimed {
@@ -128,7 +129,11 @@ function refusal(judgements: Judgement<Owned>[]): Verdict {
 
 function policyFor(target: Owned, round: Round, signal: AbortSignal): Policy<Owned> {
   const { extraCaches, managedMaxEntries } = target.settings;
-  const checkUse: PassOptions['checkUse'] = (folder) => checkPathUse(folder, { strict: true, signal });
+  const checkUse: PassOptions['checkUse'] = async (folder) => ({
+    ...(await checkPathUse(folder, { strict: true, acceptUnreadable: SESSION_PROCESSES, signal })),
+    // With a process's name, the hint would offer to accept it, which nobody can do here.
+    unreadable: [],
+  });
   const nothing = (): Promise<void> => Promise.resolve();
   return {
     passOptions: { checkUse, extraCaches, maxEntries: managedMaxEntries, signal },

@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { errorMessage, usageError } from '../../system/errors.js';
 import { exists } from '../../system/paths.js';
+import { relativeTo } from '../../system/tree.js';
 import { JOURNAL_NAME } from '../batch/context.js';
 import { type Binding, requireScope } from '../binding.js';
 import {
@@ -121,7 +122,7 @@ export async function writeReport(binding: Binding, options: ReportOptions): Pro
     status: complete ? 'completed' : 'blocked',
     confidence: complete ? 85 : 0,
     summary,
-    output_dir: path.relative(binding.workspace, outputFolder(binding)),
+    output_dir: relativeTo(binding.workspace, outputFolder(binding)),
     risks: [...errors, 'A process scan cannot see a process that opens a folder later.'],
   });
   return { state, complete, summary, errors };

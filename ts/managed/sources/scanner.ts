@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import * as v from 'valibot';
 import { isHitKind } from '../../path-use/describe.js';
 import type { HitKind, UseReport } from '../../path-use/types.js';
+import { WELL_KNOWN } from '../../path-use/well-known.js';
 import { decode, malformed } from './reply.js';
 
 const WHAT = 'the process scan';
@@ -34,6 +35,14 @@ const FAILURE_COUNTS = [
   'mnt_ns_path_unverified',
 ] as const;
 
+/** Linux knows its session daemons by their cgroups. Other systems have only these fixed names for theirs. */
+export const SESSION_PROCESSES = process.platform === 'linux' ? [] : (WELL_KNOWN[process.platform] ?? []);
+
+const Exempt = v.union([
+  v.object({ basis: v.literal('name_and_cgroup_role') }),
+  v.object({ basis: v.literal('accepted_by_name'), role: v.picklist(SESSION_PROCESSES) }),
+]);
+
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 
 const Doubtful = v.object({
@@ -44,7 +53,17 @@ const Doubtful = v.object({
 
 export function scannerCommand(target: string, containing: string): string[] {
   const script = fileURLToPath(new URL('../../bin/check-path-use.js', import.meta.url));
-  return [process.execPath, script, '--target', target, '--containing-worktree', containing, '--json'];
+  const accepted = SESSION_PROCESSES.flatMap((name) => ['--accept-unreadable', name]);
+  return [
+    process.execPath,
+    script,
+    '--target',
+    target,
+    '--containing-worktree',
+    containing,
+    '--json',
+    ...accepted,
+  ];
 }
 
 /** An answer other than clear permits nothing, so it needs no proof. It is read for its evidence alone. */
@@ -69,7 +88,7 @@ export async function readClear(reply: string, target: string, containing: strin
     target: v.literal(target),
     reasons: v.strictTuple([]),
     hits: v.strictTuple([]),
-    exempt: v.array(v.object({ basis: v.literal('name_and_cgroup_role') })),
+    exempt: v.array(Exempt),
     cycles: v.pipe(v.array(v.object({ pass: count })), v.nonEmpty()),
     coverage: v.strictObject({
       ...v.entriesFromList(COUNTS, count),

@@ -25,6 +25,12 @@ pub fn walk_tree(
     spawn(move || Ok(TreeSnapshot(Some(tree::walk(&root, &options, &control)?.into()))))
 }
 
+#[napi(ts_return_type = "Promise<boolean>")]
+pub fn is_our_folder(folder: Buffer) -> AsyncTask<Job<bool>> {
+    let folder = to_path(&folder);
+    spawn(move || tree::is_ours(&folder))
+}
+
 #[napi]
 impl TreeSnapshot {
     /// Frees the memory now, since the garbage collector cannot see how large it is.

@@ -18,4 +18,4 @@ pub use snapshot::{Obstacle, Selection, Snapshot};
 pub use summary::Summary;
 pub use tracked::{Comparison, compare_tracked};
 pub use usage::{Bytes, Usage};
-pub use walk::{WalkOptions, walk};
+pub use walk::{WalkOptions, is_ours, walk};

@@ -43,6 +43,11 @@ pub fn walk(root: &Path, options: &WalkOptions, control: &Control) -> Result<Sna
     Ok(Snapshot { root: root.to_owned(), folders: walk.folders.into_inner().expect("no thread panicked") })
 }
 
+/// Whether a folder belongs to our user, as a walk judges each entry.
+pub fn is_ours(folder: &Path) -> Result<bool> {
+    Ok(Handle::open(folder).and_then(|handle| handle.stat_self()).map_err(Error::io("read", folder))?.ours)
+}
+
 impl Walk<'_> {
     fn read_folder(&self, cursor: &mut Cursor, id: FolderId, tasks: &mut Vec<FolderId>) -> Result<()> {
         let route = cursor.route(&self.folders.read().expect("no thread panicked"), id);
