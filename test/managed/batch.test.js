@@ -42,7 +42,8 @@ test('a batch stops at its bounds, and resumes without repeating a row', async (
     exitCode: 0,
     stdout: '{"invoked":1,"remaining":2,"stop_reason":"max_candidates"}\n',
   });
-  t.deepEqual((await batch('--deadline-seconds', '0.05')).json, {
+  const slow = withFault('batch', 'passAnHour', { name: 'ack.json' });
+  t.deepEqual((await w.managed(['batch', ...files.flags, '--deadline-seconds', '600'], slow)).json, {
     invoked: 1,
     remaining: 1,
     stop_reason: 'deadline',

@@ -1,8 +1,9 @@
-import { appendFileSync, chmodSync, cpSync, existsSync, mkdirSync, rmSync } from 'node:fs';
+import { appendFileSync, chmodSync, cpSync, existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import {
   endTask,
   MANUAL_MARKER,
+  SCHEDULED_MARKER,
   startTask,
   prepare,
   runObserved,
@@ -185,6 +186,21 @@ test('an agent with no repository has an empty inventory, but only if it really 
   );
 });
 
+test('an inventory under a link, or of a repository elsewhere, is incomplete rather than empty', async (t) => {
+  const w = await ledgerWorkspace({ earlierRuns: 0 });
+  await w.addTask('TASK-1');
+  const link = path.join(scratchFolder(), 'link');
+  symlinkSync(w.workspace, link);
+  for (const [change, message] of [
+    [{ workspace: link, primary: path.join(link, 'repos/app') }, /not a real path/],
+    [{ primary: path.join(w.primary, 'src'), actingTask: 'TASK-other' }, /directly in/],
+  ]) {
+    const { complete, errors } = await takeInventory({ ...w.binding, ...change });
+    t.false(complete);
+    t.regex(errors.join(), message);
+  }
+});
+
 test('after a batch stops at its bounds, a later task goes on to the rest', async (t) => {
   const w = await ledgerWorkspace();
   const [first, second] = [await w.addTask('TASK-1'), await w.addTask('TASK-2')];
@@ -263,20 +279,20 @@ test('a job request fits its budgets, and its script runs the batch', async (t) 
   await refuses({ evidenceDir: path.join(w.out, 'new') }, /has changed since it was prepared/);
 });
 
-test('a manual cleanup acts after two scheduled ones, and does not count as one', async (t) => {
+test('a manual cleanup acts after two scheduled ones, and does not count as one, whatever its marker', async (t) => {
   const w = await ledgerWorkspace({ earlierRuns: 0 });
   await w.addTask('TASK-1', { endedDaysAgo: 2 });
-  const manually = async (id) => {
+  const manually = async (id, marker = MANUAL_MARKER) => {
     await endTask(w.binding.actingTask);
-    await startTask({ id, path: w.workspace, agent: 'dev', brief: `${MANUAL_MARKER}\nThe disk is filling.` });
-    Object.assign(w.binding, { actingTask: id, marker: MANUAL_MARKER });
+    await startTask({ id, path: w.workspace, agent: 'dev', brief: `${marker}\nThe disk is filling.` });
+    Object.assign(w.binding, { actingTask: id, marker });
     const taken = await takeInventory(w.binding);
     const evidenceDir = path.join(w.workspace, 'output', id, 'evidence');
     await runObserved(w.binding, { ...taken, ...(await prepared(w, taken)), evidenceDir });
     const [{ receipt }] = readRows(path.join(evidenceDir, 'final-ledger.jsonl'));
     return receipt.reason ?? receipt.decision;
   };
-  t.is(await manually('TASK-m1'), 'report_only_ordinal:2');
+  t.is(await manually('TASK-m1', SCHEDULED_MARKER), 'report_only_ordinal:2');
   t.is(await manually('TASK-m2'), 'report_only_ordinal:2');
   await w.nextRun();
   t.is(await manually('TASK-m3'), 'removed_cache');

@@ -58,6 +58,7 @@ test('the sweeper only reports by default, and then removes scratch before workt
     'a blind run fails',
   );
   t.deepEqual((await sweep({ mode: 'on', workspaces: [outside] })).candidates, []);
+  await t.throwsAsync(sweep({ workspaces: [path.join(outside, 'typo')] }), { code: 'usage' });
   t.deepEqual(census(w.workspace), before);
 
   t.regex(

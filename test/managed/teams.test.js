@@ -10,9 +10,9 @@ import {
   trigger,
 } from '../../dist/managed/index.js';
 import { listRemovals, removalRecorder, resolveRemoval } from '../../dist/managed/removals.js';
-import { previewMove, showMove } from '../../dist/managed/teams/move.js';
+import { cancelMove, previewMove, showMove } from '../../dist/managed/teams/move.js';
 import { addTeam, listTeams } from '../../dist/managed/teams/teams.js';
-import { ledgerFile, readLedger } from '../../dist/tasks/ledger.js';
+import { changeLedger, ledgerFile, readLedger } from '../../dist/tasks/ledger.js';
 import { coppiceBin, fixtures } from '../support/locations.js';
 import { testNeeding } from '../support/needs.js';
 import { coppice, eventually, launch } from '../support/programs.js';
@@ -144,6 +144,62 @@ test('a move that a power cut tore at any record finishes once', async (t) => {
   }
 });
 
+test('a move whose blocker never ends is cancelled, even under a live owner, and its hold goes', async (t) => {
+  const apply = await begin();
+  const teams = await listTeams();
+  await startTask({ id: 'TASK-1', path: scratchFolder(), agent: 'dev' });
+  const owner = launch(process.execPath, [coppiceBin, 'managed', 'team', 'move', ...apply, '--wait', '10m']);
+  t.teardown(() => owner.kill('SIGKILL'));
+  await eventually(async () => (await showMove('k1').catch(() => null))?.phase === 'held');
+  const { exitCode, json } = await move(['cancel', 'k1']);
+  t.deepEqual([exitCode, json.state, (await owner.result).exitCode], [0, 'cancelled', 1]);
+  t.deepEqual([await listTeams(), await listHolds()], [teams, []]);
+
+  await endTask('TASK-1');
+  const cancelled = ledgerText();
+  t.deepEqual([(await move(apply)).exitCode, (await recover()).exitCode], [1, 1]);
+  t.is((await cancelMove('k1')).state, 'cancelled');
+  t.is(ledgerText(), cancelled);
+  t.is((await move([...apply, '--operation-key', 'k2'])).exitCode, 0);
+  await assertRefused(t, ['cancel', 'k2'], 'move_complete');
+});
+
+test('a move that was torn at any record is cancelled, and so is a cancellation that was torn', async (t) => {
+  const apply = await begin();
+  const teams = await listTeams();
+  const tears = (from) => {
+    const lines = ledgerText()
+      .slice(from.length)
+      .split(/(?<=\n)/);
+    return lines.slice(1).map((_line, index) => from + lines.slice(0, index + 1).join(''));
+  };
+  const cancelFrom = async (text) => {
+    writeFiles(path.dirname(ledgerFile()), { 'tasks.jsonl': text });
+    t.deepEqual(
+      [(await cancelMove('k1')).state, await listTeams(), await listHolds()],
+      ['cancelled', teams, []],
+    );
+  };
+  const start = ledgerText();
+  await move(apply);
+  const torn = tears(start);
+  for (const text of torn) await cancelFrom(text);
+  const moved = torn.find((text) => text.includes('"phase":"moved"'));
+  await cancelFrom(moved);
+  for (const text of tears(moved)) await cancelFrom(text);
+});
+
+test('a removal whose process cannot be seen is resolved only on the word of a person', async (t) => {
+  freshHome();
+  const elsewhere = { pid: 7, startTicks: '1', bootId: 'another', host: 'container', pidNamespace: null };
+  const started = { type: 'removal_started', atMs: 1, id: 'r1', agent: 'qa', path: '/w', process: elsewhere };
+  await changeLedger(() => ({ records: [started] }));
+  const { exitCode, stderr } = await coppice(['managed', 'resolve', 'r1']);
+  t.is(exitCode, 1);
+  t.is((await coppice(/: coppice (.*)\n$/.exec(stderr)[1].split(' '))).exitCode, 0);
+  t.deepEqual(await listRemovals(), []);
+});
+
 test('two recovers at once make one move', async (t) => {
   const apply = await begin();
   await move(apply, withFault('team', 'kill', { name: 'tasks.jsonl', nth: 2, after: true }));
@@ -172,7 +228,7 @@ test('each refusal gives its reason, and changes nothing', async (t) => {
   const fresh = [...apply, '--expected-digest', (await previewMove(TRANSFER)).digest];
   const owner = launch(process.execPath, [coppiceBin, 'managed', 'team', 'move', ...fresh, '--wait', '10m']);
   t.teardown(() => owner.kill('SIGKILL'));
-  await eventually(async () => (await listHolds()).length > 0);
+  await eventually(async () => (await showMove('k1').catch(() => null))?.phase === 'held');
   await assertRefused(t, [...fresh, '--agents', 'design'], 'key_reused');
   await assertRefused(t, ['recover', 'k1', '--expected-revision', '1'], 'wrong_revision');
   await assertRefused(t, ['recover', 'k1', '--expected-revision', '2'], 'owner_alive');
@@ -186,7 +242,7 @@ test('a move waits for a cleanup, and one that was interrupted blocks it until i
   const intent = { id: 'r1', atMs: Date.now(), trees: [{ path: scratchFolder() }], worktree: null };
   await recorder.intent(intent);
   t.like((await move(apply)).json, { state: 'in_flight', blockers: [{ code: 'cleanup_running' }] });
-  await t.throwsAsync(resolveRemoval('r1'), { code: 'removal_running' });
+  await t.throwsAsync(resolveRemoval('r1', { processEnded: true }), { code: 'removal_running' });
   await recorder.outcome(intent, { result: 'anomaly' });
   const { exitCode, json } = await recover();
   t.deepEqual([exitCode, json.state, json.blockers[0].code], [1, 'needs_repair', 'cleanup_interrupted']);

@@ -1,7 +1,7 @@
 // The ledger's record of managed removals. Nothing mends one that was cut short: a person resolves it.
 import type { Recorder } from '../engine/policy.js';
 import { CoppiceError } from '../system/errors.js';
-import { ownProcess } from '../system/process-identity.js';
+import { isRunning, ownProcess } from '../system/process-identity.js';
 import { suggestedCommand } from '../system/text.js';
 import { holdsOnAgent, holdsOnPath, releaseCommand } from '../tasks/holds.js';
 import { changeLedger, readLedger } from '../tasks/ledger.js';
@@ -51,8 +51,11 @@ export function resolveCommand({ id }: Removal): string {
   return suggestedCommand('coppice', 'managed', 'resolve', id);
 }
 
-/** Records that a person has dealt with what an interrupted removal left. Changes no file of theirs. */
-export function resolveRemoval(id: string): Promise<Removal> {
+/**
+ * Records that a person has dealt with what an interrupted removal left. Changes no file of theirs.
+ * `processEnded` is their word for a process that we cannot see, on another machine or in another PID namespace.
+ */
+export function resolveRemoval(id: string, { processEnded = false } = {}): Promise<Removal> {
   return changeLedger(({ removals }) => {
     const removal = removals.get(id);
     if (!removal) {
@@ -61,10 +64,18 @@ export function resolveRemoval(id: string): Promise<Removal> {
       });
     }
     if (!isInterrupted(removal)) {
-      throw new CoppiceError(
-        'removal_running',
-        `Process ${removal.process.pid} may still be removing ${removal.path}.`,
-      );
+      const { process, path } = removal;
+      if (isRunning(process)) {
+        throw new CoppiceError('removal_running', `Process ${process.pid} is removing ${path}.`, {
+          hint: 'Wait for it, or end it.',
+        });
+      }
+      if (!processEnded) {
+        const message = `Process ${process.pid} on ${process.host} cannot be seen from here, and may still be removing ${path}.`;
+        throw new CoppiceError('removal_unseen', message, {
+          hint: `If you know that it has ended: ${resolveCommand(removal)} --process-ended`,
+        });
+      }
     }
     return {
       records: [{ type: 'removal_ended', atMs: Date.now(), id, result: 'resolved' }],

@@ -28,7 +28,7 @@ export async function trigger({
     if (deferredBy.length > 0) return { records: [], result: { taskId: null, deferredBy } };
     const id = `${TASK_PREFIX}cleanup-${randomBytes(6).toString('hex')}`;
     const { records } = taskStart(state, { id, path, agent, brief: SCHEDULED_MARKER });
-    // A trigger with no task is ignored, but a marked task with no trigger would stop every later run.
+    // A trigger with no task is ignored, so it comes first: a marked task with no trigger would not count as a run.
     return {
       records: [{ type: 'cleanup_triggered', atMs: Date.now(), id }, ...records],
       result: { taskId: id, deferredBy },

@@ -81,7 +81,7 @@ export const LedgerRecord = v.variant('type', [
     type: v.literal('move_advanced'),
     atMs: timeMs,
     id: name,
-    phase: v.picklist(['requested', 'held', 'moved', 'complete']),
+    phase: v.picklist(['requested', 'held', 'moved', 'complete', 'cancelling', 'cancelled']),
     owner: TaskProcess,
   }),
 ]);

@@ -41,11 +41,16 @@ export const UNTIL_HUNG_SECONDS = 987;
 export const EFFECTS = {
   kill: () => process.kill(process.pid, 'SIGKILL'),
   fail: () => Promise.reject(Object.assign(new Error('EIO: i/o error'), { code: 'EIO' })),
-  hang() {
+  async hang() {
     process.on('SIGTERM', () => {});
-    spawn('sh', ['-c', 'trap "" TERM; exec sleep 987'], { stdio: 'ignore' });
+    const { pid } = spawn('sh', ['-c', 'trap "" TERM; exec sleep 987'], { stdio: 'ignore' });
+    while (String(addon().describeProcess(pid).name) !== 'sleep') await sleep(5);
     process.kill(process.ppid, 'SIGUSR2');
     return new Promise(() => {});
+  },
+  passAnHour() {
+    const now = performance.now.bind(performance);
+    performance.now = () => now() + 3_600_000;
   },
   terminate: () => (process.kill(process.pid, 'SIGTERM'), sleep(50)),
   leaveChild: () => spawn('sleep', ['987'], { stdio: 'ignore' }).unref(),

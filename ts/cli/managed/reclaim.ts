@@ -12,6 +12,7 @@ import { needLedger } from './shared.js';
 interface Flags {
   mode: SweepMode;
   json?: boolean;
+  processEnded?: boolean;
 }
 
 export function registerReclaim(managed: Command): void {
@@ -65,12 +66,15 @@ export function registerReclaim(managed: Command): void {
     'List unfinished removals, or record that one is dealt with',
     'coppice managed resolve',
   )
+    .option('--process-ended', 'vouch that its process has ended, where that cannot be seen from here')
     .option('--json', 'print the list as JSON')
-    .action(async (id: string | undefined, { json }: Flags, command: Command) => {
+    .action(async (id: string | undefined, { json, processEnded }: Flags, command: Command) => {
       await needLedger(command);
       const { listRemovals, resolveRemoval } = await import('../../managed/removals.js');
       if (id !== undefined) {
-        return print(printable(`Resolved the removal of ${(await resolveRemoval(id)).path}.`));
+        return print(
+          printable(`Resolved the removal of ${(await resolveRemoval(id, { processEnded })).path}.`),
+        );
       }
       const removals = await listRemovals();
       if (json) return printJson({ version: 1, removals });

@@ -10,7 +10,12 @@ import { print, printJson } from '../output.js';
 import { count, needLedger } from './shared.js';
 
 const TRANSFER = '--from web --to infra --agents dev,qa';
-const EXIT_CODES = { complete: EXIT.done, in_flight: EXIT.needsAttention, needs_repair: EXIT.failed };
+const EXIT_CODES = {
+  complete: EXIT.done,
+  in_flight: EXIT.needsAttention,
+  needs_repair: EXIT.failed,
+  cancelled: EXIT.failed,
+};
 
 interface Flags extends Transfer {
   operationKey: string;
@@ -105,6 +110,15 @@ export function registerTeams(managed: Command): void {
     .action(async (id: string, flags: Flags) =>
       showStatus(flags, (await moves()).recoverMove(id, flags.expectedRevision, patience(flags))),
     );
+  leaf(
+    move,
+    'cancel <id-or-key>',
+    'Give up an unfinished move, and lift its hold',
+    'move cancel reorg-1',
+  ).action(async (id: string, flags: Flags) => {
+    await showStatus(flags, (await moves()).cancelMove(id));
+    process.exitCode = EXIT.done;
+  });
 }
 
 function withTransfer(command: Command): Command {
@@ -139,20 +153,16 @@ async function showStatus({ json }: Flags, pending: Promise<MoveStatus>): Promis
     throw error;
   });
   const { id, state, phase, revision, agents, from, to, blockers } = status;
-  const recover = suggestedCommand(
-    'coppice',
-    'managed',
-    'team',
-    'move',
-    'recover',
-    id,
-    '--expected-revision',
-    String(revision),
-  );
+  const command = (...words: string[]): string =>
+    suggestedCommand('coppice', 'managed', 'team', 'move', ...words);
+  const next = [
+    `Once nothing blocks it: ${command('recover', id, '--expected-revision', String(revision))}`,
+    `To give it up: ${command('cancel', id)}`,
+  ];
   report(json, status, [
     `${id}: ${agents.join(', ')} from ${from} to ${to}: ${state} (phase ${phase}, revision ${revision})`,
     ...blockers.map(describeBlocker),
-    ...(state === 'complete' ? [] : [`Once nothing blocks it: ${recover}`]),
+    ...(state === 'complete' || state === 'cancelled' ? [] : next),
   ]);
   process.exitCode = EXIT_CODES[state];
 }

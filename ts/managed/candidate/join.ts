@@ -25,7 +25,12 @@ export async function joinPeers(source: TaskSource, { actingTask }: Binding): Pr
     .toSorted((one, other) => (String(one.id) < String(other.id) ? -1 : 1));
 
   const live = peers.find(({ status }) => status !== null && !isTerminal(status));
-  if (live) throw new Refused(`nonterminal_peer:${live.id}`);
+  if (live) {
+    const hint = 'Wait for it, or record its end: in the ledger, with `coppice task end`.';
+    throw new Refused(`nonterminal_peer:${live.id}`, [
+      { code: 'task_running', detail: `the cleanup ${live.id} has not ended`, hint },
+    ]);
+  }
   const scheduled = peers.filter(({ brief }) => brief === SCHEDULED_MARKER).map(({ id }) => String(id));
   const [incomplete] = [
     ...peers.filter(({ status }) => status === null).map(({ id }) => id),

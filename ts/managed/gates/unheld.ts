@@ -23,7 +23,7 @@ export const unheld: Gate<Owned> = {
         detail: `a removal of ${removal.path} did not finish`,
         hint: isInterrupted(removal)
           ? `Look at what is left, then: ${resolveCommand(removal)}`
-          : 'Wait for it.',
+          : `Wait for it. If it never ends: ${resolveCommand(removal)}`,
       })),
     ]);
   },

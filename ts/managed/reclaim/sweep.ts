@@ -2,8 +2,8 @@ import type { Gate } from '../../engine/gate.js';
 import { ours } from '../../engine/gates/ours.js';
 import { unused } from '../../engine/gates/unused.js';
 import { loadSettings } from '../../settings/load.js';
-import { errorMessage } from '../../system/errors.js';
-import { realPathSoFar } from '../../system/paths.js';
+import { errorMessage, usageError } from '../../system/errors.js';
+import { exists, realPathSoFar } from '../../system/paths.js';
 import { readLedger } from '../../tasks/ledger.js';
 import { clean } from '../gates/clean.js';
 import { familyEnded } from '../gates/family-ended.js';
@@ -64,7 +64,7 @@ export async function sweep({
   const recorded = [...search.tasks.values()]
     .filter(({ id }) => id.startsWith(TASK_PREFIX))
     .map(({ path }) => workspaceAround(path));
-  const folders = new Set(workspaces ? await Promise.all(workspaces.map(realPathSoFar)) : recorded);
+  const folders = new Set(workspaces ? await Promise.all(workspaces.map(namedWorkspace)) : recorded);
   const targets: Owned[] = [];
   for (const find of [scratchIn, worktreesIn]) {
     for (const workspace of folders) {
@@ -78,4 +78,10 @@ export async function sweep({
   const gates = ({ kind }: Owned): Gate<Owned>[] => (kind === 'tree' ? SCRATCH_GATES : WORKTREE_GATES);
   result.candidates = await reclaimEach(targets, { gates, isDryRun: mode !== 'on', endsAtMs, ...watching });
   return result;
+}
+
+async function namedWorkspace(name: string): Promise<string> {
+  const folder = await realPathSoFar(name);
+  if (await exists(folder)) return folder;
+  throw usageError(`There is no workspace at ${folder}.`);
 }

@@ -3,6 +3,7 @@ import { MINUTE_MS } from '../../settings/units.js';
 import { CoppiceError } from '../../system/errors.js';
 import { readLedger } from '../../tasks/ledger.js';
 import type { Task } from '../../tasks/state.js';
+import { firstLine, MANUAL_MARKER, SCHEDULED_MARKER } from '../binding.js';
 import { removalRecorder } from '../removals.js';
 import { ask } from './reply.js';
 import { readClear, readDoubt, scannerCommand } from './scanner.js';
@@ -18,7 +19,13 @@ export function ledgerSource(agent: string | null): TaskSource {
       });
     },
     async assignedTasks() {
-      return [...(await readLedger()).tasks.values()].filter((task) => task.agent === agent).map(toRecord);
+      const { tasks, triggered } = await readLedger();
+      // The ledger cannot lose a trigger, so a cleanup without one was started by hand, whatever its marker.
+      const isByHand = ({ id, brief }: Task): boolean =>
+        firstLine(brief) === SCHEDULED_MARKER && !triggered.has(id);
+      return [...tasks.values()]
+        .filter((task) => task.agent === agent)
+        .map((task) => toRecord(isByHand(task) ? { ...task, brief: MANUAL_MARKER } : task));
     },
     async triggeredTaskIds() {
       const { tasks, triggered } = await readLedger();

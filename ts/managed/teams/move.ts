@@ -7,12 +7,12 @@ import { changeLedger, readLedger } from '../../tasks/ledger.js';
 import type { LedgerState, Move } from '../../tasks/state.js';
 import { isProvedGone, toTaskProcess } from '../../tasks/task-process.js';
 import { advance, nextStep } from './phases.js';
-import { type Blocker, blockersOf, digestOf, type Transfer, workUnderWay } from './preview.js';
+import { type Blocker, blockersOf, digestOf, hasEnded, type Transfer, workUnderWay } from './preview.js';
 
 const POLL_MS = 250;
 
 export interface MoveStatus extends Transfer, Pick<Move, 'id' | 'key' | 'digest' | 'phase' | 'revision'> {
-  state: 'complete' | 'in_flight' | 'needs_repair';
+  state: 'complete' | 'cancelled' | 'in_flight' | 'needs_repair';
   owner: { pid: number; provedGone: boolean };
   blockers: Blocker[];
 }
@@ -93,12 +93,12 @@ export async function recoverMove(
         'Run `show`.',
       );
     }
-    if (move.phase === 'complete') return { records: [], result: move.id };
+    if (hasEnded(move)) return { records: [], result: move.id };
     if (!isProvedGone(move.owner)) {
       throw refusal(
         'owner_alive',
         `its owner, process ${move.owner.pid}, is not proved to have ended`,
-        'Wait for it, or end it.',
+        'Wait for it, end it, or `cancel` the move.',
       );
     }
     return {
@@ -107,6 +107,19 @@ export async function recoverMove(
     };
   });
   return carryOn(id, patience);
+}
+
+/** Needs no proof that the owner has ended: each of its steps reads the phase afresh, under the ledger's lock. */
+export async function cancelMove(idOrKey: string): Promise<MoveStatus> {
+  const id = await changeLedger((state) => {
+    const move = knownMove(state, idOrKey);
+    if (move.phase === 'complete') {
+      throw refusal('move_complete', 'it is too late to cancel it', 'Move the agents back.');
+    }
+    const owner = toTaskProcess(ownProcess());
+    return { records: hasEnded(move) ? [] : [advance({ ...move, owner }, 'cancelling')], result: move.id };
+  });
+  return carryOn(id, { waitMs: 0 });
 }
 
 async function carryOn(id: string, { waitMs, signal }: Patience): Promise<MoveStatus> {
@@ -126,7 +139,7 @@ function statusOf(ledger: LedgerState, move: Move): MoveStatus {
   const { owner, ...facts } = move;
   const blockers = move.phase === 'requested' || move.phase === 'held' ? workUnderWay(ledger, move) : [];
   const unfinished = blockers.every(({ passes }) => passes) ? 'in_flight' : 'needs_repair';
-  const state = move.phase === 'complete' ? 'complete' : unfinished;
+  const state = move.phase === 'complete' || move.phase === 'cancelled' ? move.phase : unfinished;
   return { ...facts, state, owner: { pid: owner.pid, provedGone: isProvedGone(owner) }, blockers };
 }
 

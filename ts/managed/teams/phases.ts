@@ -7,7 +7,15 @@ import { workUnderWay } from './preview.js';
 
 /** No records means that the move cannot go on now. */
 export function nextStep(state: LedgerState, move: Move): LedgerRecord[] {
-  const steps = { requested: takeHolds, held: changeTeams, moved: release, complete: () => [] };
+  const none = (): LedgerRecord[] => [];
+  const steps = {
+    requested: takeHolds,
+    held: changeTeams,
+    moved: finish,
+    cancelling: undo,
+    complete: none,
+    cancelled: none,
+  };
   return steps[move.phase](move, state);
 }
 
@@ -36,16 +44,24 @@ function takeHolds(move: Move): LedgerRecord[] {
 
 function changeTeams(move: Move, state: LedgerState): LedgerRecord[] {
   if (workUnderWay(state, move).length > 0) return [];
-  const unmoved = move.agents.filter((agent) => state.teamOfAgent.get(agent) !== move.to);
-  return [
-    ...unmoved.map((agent) => ({ type: 'agent_assigned', atMs: Date.now(), agent, team: move.to }) as const),
-    advance(move, 'moved'),
-  ];
+  return [...assignments(move, move.to, state), advance(move, 'moved')];
 }
 
-function release(move: Move, { holds }: LedgerState): LedgerRecord[] {
-  return [
-    ...[...holds.values()].filter((hold) => hold.move === move.id).map(holdRelease),
-    advance(move, 'complete'),
-  ];
+function finish(move: Move, state: LedgerState): LedgerRecord[] {
+  return [...releases(move, state), advance(move, 'complete')];
+}
+
+// A move that was cut off may have changed some agents' team already.
+function undo(move: Move, state: LedgerState): LedgerRecord[] {
+  return [...assignments(move, move.from, state), ...releases(move, state), advance(move, 'cancelled')];
+}
+
+function assignments({ agents }: Move, team: string, { teamOfAgent }: LedgerState): LedgerRecord[] {
+  return agents
+    .filter((agent) => teamOfAgent.get(agent) !== team)
+    .map((agent) => ({ type: 'agent_assigned', atMs: Date.now(), agent, team }));
+}
+
+function releases({ id }: Move, { holds }: LedgerState): LedgerRecord[] {
+  return [...holds.values()].filter((hold) => hold.move === id).map(holdRelease);
 }

@@ -13,6 +13,10 @@ export interface Blocker {
   passes: boolean;
 }
 
+export function hasEnded({ phase }: Move): boolean {
+  return phase === 'complete' || phase === 'cancelled';
+}
+
 /** Changes whenever the request, or who is in either team, does. */
 export function digestOf(state: LedgerState, { from, to, agents }: Transfer): string {
   return sha256(JSON.stringify([from, to, agents, membersOf(state, from), membersOf(state, to)]));
@@ -33,9 +37,7 @@ export function blockersOf(state: LedgerState, transfer: Transfer): Blocker[] {
       return team === from ? [] : [lasting('agent_not_in_team', `${agent} is in ${team}, not ${from}`)];
     }),
     ...[...state.moves.values()]
-      .filter(
-        (move) => move.phase !== 'complete' && [move.from, move.to].some((team) => teams.includes(team)),
-      )
+      .filter((move) => !hasEnded(move) && [move.from, move.to].some((team) => teams.includes(team)))
       .map(({ id }) => lasting('move_in_flight', `${id} has not finished`)),
     ...workUnderWay(state, transfer),
   ];
