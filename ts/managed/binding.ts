@@ -7,8 +7,6 @@ import { usageError } from '../system/errors.js';
 export const MANUAL_MARKER = 'HAPPYRANCH SYSTEM WORKSPACE CLEANUP RUN (manual-dispatch)';
 export const SCHEDULED_MARKER = 'HAPPYRANCH SYSTEM WORKSPACE CLEANUP RUN (daemon-triggered)';
 
-export type SourceName = 'ledger' | 'happyranch';
-
 /** A value that was not given is empty. */
 export interface Binding {
   marker: string;
@@ -19,7 +17,7 @@ export interface Binding {
   org: string;
   actingTask: string;
   sessionId: string;
-  tasks: SourceName;
+  tasks: 'ledger' | 'happyranch';
 }
 
 const VARIABLES = {

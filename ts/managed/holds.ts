@@ -1,12 +1,19 @@
+import * as v from 'valibot';
 import { isoTime } from '../settings/time.js';
-import { usageError } from '../system/errors.js';
 import * as ledgerHolds from '../tasks/holds.js';
 import { readLedger } from '../tasks/ledger.js';
 import type { Hold } from '../tasks/state.js';
+import { checked, Name } from './options.js';
+
+const NewHold = v.object({
+  on: v.picklist(['agent', 'team', 'path']),
+  subject: Name,
+  reason: v.optional(v.string()),
+});
 
 export interface ManagedHold {
   id: string;
-  on: Hold['on'];
+  on: 'agent' | 'team' | 'path';
   subject: string;
   reason: string | null;
   addedAt: string;
@@ -15,9 +22,8 @@ export interface ManagedHold {
 }
 
 /** Keeps every cleanup away, and an agent's new tasks too, until it is released. */
-export async function addHold(on: Hold['on'], subject: string, reason?: string): Promise<ManagedHold> {
-  if (subject.trim() === '') throw usageError(`The ${on} to hold cannot be empty.`);
-  return describe(await ledgerHolds.addHold({ on, subject, reason }));
+export async function addHold(on: ManagedHold['on'], subject: string, reason?: string): Promise<ManagedHold> {
+  return describe(await ledgerHolds.addHold(checked(NewHold, { on, subject, reason })));
 }
 
 /** Pins are listed by `coppice pin --list`. */

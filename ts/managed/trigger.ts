@@ -1,25 +1,29 @@
 import { randomBytes } from 'node:crypto';
+import * as v from 'valibot';
 import { isWithin, realPathSoFar } from '../system/paths.js';
 import { holdsOnAgent, holdsOnPath } from '../tasks/holds.js';
 import { changeLedger } from '../tasks/ledger.js';
 import { taskStart } from '../tasks/tasks.js';
 import { SCHEDULED_MARKER } from './binding.js';
+import { explainFullDisk } from './full-disk.js';
 import { TASK_PREFIX } from './layout.js';
+import { checked, Name } from './options.js';
+
+export interface TriggerOptions {
+  agent: string;
+  workspace: string;
+}
 
 export interface TriggerResult {
   /** Null if a hold deferred it. That does not count as a run. */
   taskId: string | null;
+  /** The ids of those holds. */
   deferredBy: string[];
 }
 
 /** Records one scheduled cleanup task. Whoever runs the cleanup ends the task. */
-export async function trigger({
-  agent,
-  workspace,
-}: {
-  agent: string;
-  workspace: string;
-}): Promise<TriggerResult> {
+export async function trigger(options: TriggerOptions): Promise<TriggerResult> {
+  const { agent, workspace } = checked(v.object({ agent: Name, workspace: Name }), options);
   const path = await realPathSoFar(workspace);
   return changeLedger<TriggerResult>((state) => {
     // A pin inside the workspace keeps its own worktree, and no more.
@@ -33,5 +37,5 @@ export async function trigger({
       records: [{ type: 'cleanup_triggered', atMs: Date.now(), id }, ...records],
       result: { taskId: id, deferredBy },
     };
-  });
+  }).catch(explainFullDisk);
 }

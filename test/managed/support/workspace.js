@@ -36,8 +36,8 @@ export function census(folder) {
 }
 
 /** The agent dev's workspace in the ledger, at its third scheduled cleanup unless told otherwise. */
-export async function ledgerWorkspace({ earlierRuns = 2 } = {}) {
-  const w = layOut();
+export async function ledgerWorkspace({ earlierRuns = 2, folder } = {}) {
+  const w = layOut(folder);
   w.addTask = async (id, { endedDaysAgo = 10, agent = 'dev', parent, note } = {}) => {
     const worktree = w.addWorktree(id);
     await startTask({ id, path: worktree, agent, parent });
@@ -78,9 +78,9 @@ export async function ranchWorkspace(t, { onGitHub = false } = {}) {
   return bind(w, { COPPICE_TASKS: 'happyranch', ORG: 'acme', ACTING_TASK: 'TASK-900', SESSION_ID: 'sess-1' });
 }
 
-function layOut() {
+function layOut(parent = scratchFolder()) {
   freshHome();
-  const workspace = path.join(scratchFolder(), "dev's space");
+  const workspace = path.join(parent, "dev's space");
   const primary = makeRepository({
     folder: path.join(workspace, 'repos/app'),
     files: { 'package-lock.json': '{}\n' },

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { DISK_FULL } from '../../managed/full-disk.js';
 import type { Reclaimed } from '../../managed/reclaim/reclaim.js';
 import type { SweepMode } from '../../managed/reclaim/sweep.js';
 import { formatSize } from '../../settings/units.js';
@@ -109,6 +110,7 @@ function finish(result: { candidates: Reclaimed[] }, json: boolean | undefined, 
     notice('coppice: no process scan was complete, so nothing could be cleared.');
     process.exitCode = EXIT.failed;
   }
+  if (result.candidates.some(({ reasons }) => reasons[0]?.code === DISK_FULL)) process.exitCode = EXIT.failed;
   if (result.candidates.some(({ decision }) => decision === 'anomaly')) {
     process.exitCode = EXIT.needsAttention;
   }

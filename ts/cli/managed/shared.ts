@@ -3,8 +3,8 @@ import type { Binding } from '../../managed/binding.js';
 import { EXIT } from '../../system/errors.js';
 import { notice, print, reportFailure } from '../output.js';
 
-// The longest that a timer can wait is a little over this.
-const MOST_SECONDS = 2_000_000;
+// The longest that a timer can wait is a little over twice this.
+const MOST_SECONDS = 1_000_000;
 
 export async function bindingOf(command: Command): Promise<Binding> {
   const { readBinding } = await import('../../managed/binding.js');

@@ -4,6 +4,7 @@ import type { JobRequestOptions } from '../../managed/observe/job-request.js';
 import type { PrepareOptions } from '../../managed/prepare/prepare.js';
 import type { ReportOptions } from '../../managed/report/report.js';
 import { addCommand } from '../help.js';
+import { interruptSignal } from '../interrupt.js';
 import { notice } from '../output.js';
 import { conclude, count, needLedger, printLine, seconds, step } from './shared.js';
 
@@ -29,7 +30,7 @@ export function registerSteps(managed: Command): void {
     .action(
       step(async (binding, flags: { outputDir?: string }) => {
         const { takeInventory } = await import('../../managed/prepare/inventory.js');
-        const { errors, ...result } = await takeInventory(binding, flags);
+        const { errors, ...result } = await takeInventory(binding, { ...flags, signal: interruptSignal() });
         printLine({ version: 1, ...result });
         conclude(result.complete, errors);
       }),
@@ -48,7 +49,7 @@ export function registerSteps(managed: Command): void {
     .action(
       step(async (binding, flags: PrepareOptions) => {
         const { prepare } = await import('../../managed/prepare/prepare.js');
-        const { state, selected, errors } = await prepare(binding, flags);
+        const { state, selected, errors } = await prepare(binding, { ...flags, signal: interruptSignal() });
         printLine({ state, selected });
         conclude(state !== 'incomplete', errors);
       }),
@@ -113,7 +114,10 @@ export function registerSteps(managed: Command): void {
     .action(
       step(async (binding, flags: ReportOptions) => {
         const { writeReport } = await import('../../managed/report/report.js');
-        const { state, complete, errors } = await writeReport(binding, flags);
+        const { state, complete, errors } = await writeReport(binding, {
+          ...flags,
+          signal: interruptSignal(),
+        });
         printLine({ state });
         conclude(complete, errors);
       }),

@@ -9,6 +9,7 @@ import { ATTEMPT_FILES, attemptFolder, Eligible } from '../evidence/attempt.js';
 import { now } from '../evidence/command.js';
 import { badEvidence, readEvidence, readInput, sortedJson, writeEvidence } from '../evidence/files.js';
 import type { Item } from '../evidence/manifest.js';
+import { explainFullDisk } from '../full-disk.js';
 import { haltReason } from './classify.js';
 import { type BatchFiles, type Plan, readPlan } from './context.js';
 import { type Coverage, readCoverage } from './coverage.js';
@@ -21,14 +22,14 @@ export interface BatchBounds {
   /** No candidate starts after it. One that has started may finish. */
   deadlineSeconds?: number | undefined;
   candidateTimeoutSeconds?: number | undefined;
-  /** Stops the batch before its next candidate. */
-  signal?: AbortSignal | undefined;
 }
 
 export interface BatchOptions extends BatchFiles, BatchBounds {
   only?: Pick<Item, 'candidate' | 'containing'> | undefined;
   /** The folder of the observed run that this batch is part of. */
   round?: string | undefined;
+  /** Stops the batch before its next candidate. */
+  signal?: AbortSignal | undefined;
 }
 
 export interface BatchResult {
@@ -54,7 +55,7 @@ export async function runBatch(binding: Binding, options: BatchOptions): Promise
     throw badEvidence(`${options.manifest} has no row for ${only.candidate} in ${only.containing}.`);
   }
 
-  for (const folder of [root, path.dirname(journal)]) await ensureFolder(folder);
+  for (const folder of [root, path.dirname(journal)]) await ensureFolder(folder).catch(explainFullDisk);
   const lock = tryLock(root);
   if (!lock) throw badEvidence(`Another batch is running in ${root}.`);
   try {

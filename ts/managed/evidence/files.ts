@@ -6,9 +6,10 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { publish } from '../../durable/publish.js';
 import { withoutBom } from '../../settings/text-file.js';
-import { CoppiceError, errorMessage, EXIT, usageError } from '../../system/errors.js';
+import { CoppiceError, errorMessage, EXIT, isDiskFull, usageError } from '../../system/errors.js';
 import { exists, isWithin, realPathSoFar } from '../../system/paths.js';
 import type { Binding } from '../binding.js';
+import { explainFullDisk } from '../full-disk.js';
 import { outputFolder } from '../layout.js';
 
 export const MAX_INPUT_BYTES = 16 * 1024 ** 2;
@@ -44,6 +45,7 @@ export async function writeEvidence(file: string, value: unknown): Promise<strin
   const content = typeof value === 'string' || Buffer.isBuffer(value) ? value : sortedJson(value, 2);
   const staging = path.join(path.dirname(file), pendingName(path.basename(file)));
   await publish(file, content, { exclusive: true, staging }).catch((cause: unknown) => {
+    if (isDiskFull(cause)) explainFullDisk(cause);
     throw badEvidence(`Cannot write ${file}: ${errorMessage(cause)}`);
   });
   return sha256(content);
@@ -106,7 +108,7 @@ export function badEvidence(message: string, hint?: string): CoppiceError {
 }
 
 export function requireAbsolute(file: string): string {
-  if (path.isAbsolute(file)) return path.resolve(file);
+  if (typeof file === 'string' && path.isAbsolute(file)) return path.resolve(file);
   throw usageError(`Paths must be absolute, but got "${file}".`);
 }
 

@@ -9,8 +9,9 @@ const HINT = "Run it as the workspace's own user.";
 export const filesystemOwnership: Gate = {
   id: 'filesystem-ownership',
   async check({ path, checkout }) {
-    if (process.geteuid?.() === 0)
+    if (process.geteuid?.() === 0) {
       return refuse('running_as_root', 'managed cleanup never acts as root', HINT);
+    }
     for (const folder of [path, checkout?.path ?? path]) {
       if (!(await isOurs(folder))) return refuse('not_ours', `${folder} belongs to another user`, HINT);
     }

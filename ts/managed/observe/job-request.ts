@@ -9,7 +9,7 @@ import { type Binding, bindingVariables, requireScope } from '../binding.js';
 import { requireAbsolute, writeEvidence } from '../evidence/files.js';
 import { readPreparation } from '../prepare/prepare.js';
 import { awareTimeMs } from '../retention.js';
-import { batchArguments, OBSERVED_BOUNDS } from './run.js';
+import { batchArguments, OBSERVED_BOUNDS } from './bounds.js';
 
 const LONGEST_RUNTIME_SECONDS = 3600;
 const OBSERVING_SECONDS = 60;

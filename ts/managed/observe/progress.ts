@@ -4,33 +4,21 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { exists } from '../../system/paths.js';
 import type { Plan } from '../batch/context.js';
 import { ATTEMPT_FILES, attemptFolder } from '../evidence/attempt.js';
+import { type Progress, type StepOptions, tellProgress } from '../progress.js';
 
 const POLL_MS = 200;
 
-export interface RunProgress {
-  phase: 'before' | 'batch' | 'after';
-  /** Rows of the manifest whose outcome is acknowledged, with those of earlier runs. */
-  done: number;
-  total: number;
-}
-
-export type InPhase = <T>(phase: RunProgress['phase'], work: () => Promise<T>) => Promise<T>;
+export type InPhase = <T>(phase: Progress['phase'], work: () => Promise<T>) => Promise<T>;
 
 /** Reports as each phase starts, and whenever the count changes in it. */
-export function progressReporter(
-  plan: Plan,
-  onProgress: ((progress: RunProgress) => void) | undefined,
-): InPhase {
-  if (!onProgress) return (_phase, work) => work();
+export function progressReporter(plan: Plan, options: StepOptions): InPhase {
+  if (!options.onProgress) return (_phase, work) => work();
   return async (phase, work) => {
     let reported: number | undefined;
     const report = async (): Promise<void> => {
-      try {
-        const done = await countAcknowledged(plan);
-        if (done !== reported) onProgress({ phase, done: (reported = done), total: plan.items.length });
-      } catch {
-        // Nothing that only watches a run may keep its evidence from being written.
-      }
+      const done = await countAcknowledged(plan).catch(() => reported ?? 0);
+      if (done !== reported) tellProgress(options, { phase, done, total: plan.items.length });
+      reported = done;
     };
     await report();
     const pending = work();

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
 import { ensureFolder } from '../../durable/folders.js';
-import { errorMessage } from '../../system/errors.js';
+import { type CoppiceError, errorMessage } from '../../system/errors.js';
 import { ownCommand } from '../../system/own-command.js';
 import { run } from '../../system/subprocess.js';
 import type { BatchBounds } from '../batch/batch.js';
@@ -14,28 +14,22 @@ import { type Binding, bindingVariables } from '../binding.js';
 import type { Context } from '../evidence/attempt.js';
 import { type CommandReceipt, MAX_STREAM_BYTES, receiptOf, succeeded } from '../evidence/command.js';
 import { parseInput, writeEvidence } from '../evidence/files.js';
-import { MOST_CANDIDATES } from '../evidence/manifest.js';
+import { explainFullDisk } from '../full-disk.js';
+import type { StepOptions } from '../progress.js';
+import { batchArguments, type Bounds, boundsOf } from './bounds.js';
 import { observe } from './observe.js';
-import { progressReporter, type RunProgress } from './progress.js';
+import { progressReporter } from './progress.js';
 
-export const OBSERVED_BOUNDS = {
-  maxCandidates: MOST_CANDIDATES,
-  deadlineSeconds: 1200,
-  candidateTimeoutSeconds: 180,
-};
 // The batch must have time to end its own runner before we end the batch.
 const REAPING_SECONDS = 50;
 
-export const BatchSummary = v.strictObject({
+const BatchSummary = v.strictObject({
   invoked: v.number(),
   remaining: v.number(),
   stop_reason: v.string(),
 });
 
-export interface RunOptions extends BatchFiles, BatchBounds {
-  /** What it throws is ignored. */
-  onProgress?: ((progress: RunProgress) => void) | undefined;
-}
+export interface RunOptions extends BatchFiles, BatchBounds, StepOptions {}
 
 export interface RunResult {
   /** Every row was attempted, and nothing protected drifted. */
@@ -48,37 +42,28 @@ export interface RunResult {
   fallback: object | null;
 }
 
-export function batchArguments(context: Context, bounds: typeof OBSERVED_BOUNDS): string[] {
-  return Object.entries({
-    manifest: context.manifest_path,
-    journal: context.journal_path,
-    'history-exclusions': context.history_path,
-    'evidence-dir': context.evidence_root,
-    'max-candidates': bounds.maxCandidates,
-    'deadline-seconds': bounds.deadlineSeconds,
-    'candidate-timeout-seconds': bounds.candidateTimeoutSeconds,
-  }).flatMap(([flag, value]) => [`--${flag}`, String(value)]);
-}
-
 export async function runObserved(binding: Binding, options: RunOptions): Promise<RunResult> {
+  const bounds = boundsOf(options);
   const plan = await readPlan(binding, options);
   const { context } = plan;
   const folder = await nextRound(context.evidence_root);
-  await ensureFolder(folder);
+  options.signal?.throwIfAborted();
+  await ensureFolder(folder).catch(explainFullDisk);
   const persisted: string[] = [];
   const writeErrors: string[] = [];
   const write = (name: string, value: unknown): Promise<number> =>
     writeEvidence(path.join(folder, name), value).then(
       () => persisted.push(name),
-      (error: unknown) => writeErrors.push(errorMessage(error)),
+      (error: unknown) =>
+        writeErrors.push([errorMessage(error), (error as CoppiceError).hint].filter(Boolean).join('. ')),
     );
 
-  const inPhase = progressReporter(plan, options.onProgress);
+  const inPhase = progressReporter(plan, options);
   const baseline = await inPhase('before', () => observe(binding, plan, 'before', folder));
   await write('before.json', baseline);
   const batch =
     baseline.complete && writeErrors.length === 0
-      ? await inPhase('batch', () => spawnBatch(binding, context, folder, options))
+      ? await inPhase('batch', () => spawnBatch(binding, context, folder, bounds, options.signal))
       : null;
   if (batch) await write('batch.json', batch);
   const postcheck = batch && (await inPhase('after', () => observe(binding, plan, 'after', folder)));
@@ -136,19 +121,10 @@ async function spawnBatch(
   binding: Binding,
   context: Context,
   round: string,
-  options: BatchBounds,
+  bounds: Bounds,
+  signal: AbortSignal | undefined,
 ): Promise<CommandReceipt> {
-  const {
-    signal,
-    maxCandidates = OBSERVED_BOUNDS.maxCandidates,
-    deadlineSeconds = OBSERVED_BOUNDS.deadlineSeconds,
-  } = options;
-  const { candidateTimeoutSeconds = OBSERVED_BOUNDS.candidateTimeoutSeconds } = options;
-  const argv = ownCommand(
-    'managed',
-    'batch',
-    ...batchArguments(context, { maxCandidates, deadlineSeconds, candidateTimeoutSeconds }),
-  );
+  const argv = ownCommand('managed', 'batch', ...batchArguments(context, bounds));
   // If this cannot be written, nor can the next attempt's evidence, and that stops the batch too.
   const askToStop = (): Promise<void> => writeFile(path.join(round, STOP_REQUEST), '').catch(() => {});
   const onAbort = (): void => void askToStop();
@@ -158,7 +134,7 @@ async function spawnBatch(
     run(process.execPath, argv.slice(1), {
       cwd: binding.workspace,
       env: { ...process.env, ...bindingVariables(binding), WC_ROUND: round },
-      timeoutMs: (deadlineSeconds + candidateTimeoutSeconds + REAPING_SECONDS) * 1000,
+      timeoutMs: (bounds.deadlineSeconds + bounds.candidateTimeoutSeconds + REAPING_SECONDS) * 1000,
       maxOutputBytes: MAX_STREAM_BYTES,
     }),
   ).finally(() => signal?.removeEventListener('abort', onAbort));

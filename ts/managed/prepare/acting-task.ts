@@ -4,11 +4,15 @@ import { openSource } from '../sources/open.js';
 import { toListing } from '../sources/source.js';
 
 /** The receipt fails unless the acting task is running, ours, and was given this very marker. */
-export async function confirmActingTask(binding: Binding, command: string): Promise<CommandReceipt> {
+export async function confirmActingTask(
+  binding: Binding,
+  command: string,
+  signal?: AbortSignal,
+): Promise<CommandReceipt> {
   const { actingTask, agent, marker } = binding;
   const { receipt } = await ownStep(command, async () => {
     if (!isMarker(marker)) throw new Error('CLEANUP_MARKER is not one of the two markers');
-    const task = await openSource(binding).recall(actingTask);
+    const task = await openSource(binding, signal).recall(actingTask);
     if (task.status !== 'in_progress') throw new Error(`${actingTask} is ${task.status}, not in progress`);
     if (task.agent !== agent) throw new Error(`${actingTask} is not assigned to ${agent}`);
     if (firstLine(task.brief) !== marker) {

@@ -16,12 +16,18 @@ import {
   writeEvidence,
 } from '../evidence/files.js';
 import { CACHE_NAMES, outputFolder, repositoriesFolder, TASK_PREFIX, worktreesFolder } from '../layout.js';
+import { mapWithProgress, type StepOptions } from '../progress.js';
 import { openSource } from '../sources/open.js';
 import { type TaskRecord, toListing } from '../sources/source.js';
 import { HISTORY_FILES, writeHistory } from './earlier-attempts.js';
 import type { Inventory, Listed } from './inventory-file.js';
 
 export const INVENTORY_NAME = 'inventory.json';
+
+export interface InventoryOptions extends StepOptions {
+  /** By default `WORKSPACE/output/ACTING_TASK`. */
+  outputDir?: string | undefined;
+}
 
 export interface InventoryResult {
   complete: boolean;
@@ -35,12 +41,13 @@ export interface InventoryResult {
 /** Lists the workspace's candidates, and what earlier cleanups rule out. It needs no marker, and removes nothing. */
 export async function takeInventory(
   binding: Binding,
-  { outputDir, signal }: { outputDir?: string | undefined; signal?: AbortSignal | undefined } = {},
+  options: InventoryOptions = {},
 ): Promise<InventoryResult> {
+  const { outputDir, signal } = options;
   requireScope(binding);
   const folder = await requireInOutput(binding, outputDir ?? outputFolder(binding));
   await requireUnwritten(folder, [INVENTORY_NAME, ...HISTORY_FILES]);
-  const source = openSource(binding);
+  const source = openSource(binding, signal);
   const worktrees = await ownStep('inventory', () => taskWorktrees(binding));
   const tasks = await ownStep(
     'inventory',
@@ -48,10 +55,10 @@ export async function takeInventory(
     (all) => all.map(toListing),
   );
   const triggers = await ownStep('inventory', () => source.triggeredTaskIds());
-  const candidates: Listed[] = [];
-  for (const worktree of worktrees.value ?? []) {
-    candidates.push(...(await list(worktree, tasks.value ?? [], signal)));
-  }
+  const listed = await mapWithProgress('inventory', worktrees.value ?? [], options, (worktree) =>
+    list(worktree, tasks.value ?? [], signal),
+  );
+  const candidates = listed.flat();
 
   const receipts = [worktrees, tasks, triggers].map(({ receipt }) => receipt);
   const inventory: Inventory = {
@@ -120,7 +127,6 @@ async function list(
   const task = tasks.find(({ id }) => id === path.basename(containing));
   const listed: Listed[] = [];
   for (const candidate of ['', ...CACHE_NAMES].map((name) => path.join(containing, name))) {
-    signal?.throwIfAborted();
     // One that cannot be looked at is listed, with its failed measurement.
     if (
       await unlessMissing(lstat(candidate)).then(

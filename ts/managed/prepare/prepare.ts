@@ -15,6 +15,7 @@ import {
 } from '../evidence/files.js';
 import { readHistory } from '../evidence/history.js';
 import { type Item, MOST_CANDIDATES } from '../evidence/manifest.js';
+import { mapWithProgress, type StepOptions } from '../progress.js';
 import { awareTimeMs, FLOORS_MS, whyRetained } from '../retention.js';
 import { openSource } from '../sources/open.js';
 import { toListing } from '../sources/source.js';
@@ -23,7 +24,7 @@ import { allSucceeded, Inventory, inventoryErrors } from './inventory-file.js';
 import { allocatedBytes, INVENTORY_NAME } from './inventory.js';
 import { KNOWN_EXCLUSIONS, type PreparedRow, screen, type Screened } from './select.js';
 
-export interface PrepareOptions {
+export interface PrepareOptions extends StepOptions {
   inventory: string;
   historyExclusions: string;
   /** New or empty. */
@@ -54,7 +55,7 @@ export type Preparation = v.InferOutput<typeof Usable>;
 /** Freezes a selection. It clears nothing: every gate still runs when the batch does. */
 export async function prepare(binding: Binding, options: PrepareOptions): Promise<PrepareResult> {
   requireScope(binding);
-  const { maxCandidates = MOST_CANDIDATES } = options;
+  const { maxCandidates = MOST_CANDIDATES, signal } = options;
   if (!Number.isInteger(maxCandidates) || maxCandidates < 1 || maxCandidates > MOST_CANDIDATES) {
     throw usageError(`--max-candidates wants 1 to ${MOST_CANDIDATES}, but got ${maxCandidates}.`);
   }
@@ -71,12 +72,10 @@ export async function prepare(binding: Binding, options: PrepareOptions): Promis
   const note = (error: unknown): null => (errors.push(errorMessage(error)), null);
   const inventory = await readEvidence(paths.inventory_path, Inventory).catch(note);
   const history = await readHistory(paths.history_path).catch(note);
-  const snapshotSha256 =
-    inventory &&
-    (await writeEvidence(path.join(folder, INVENTORY_NAME), await readInput(paths.inventory_path)));
+  const snapshot = inventory && (await readInput(paths.inventory_path));
   if (inventory) errors.push(...inventoryErrors(inventory.value, binding));
-  if (inventory && snapshotSha256 !== inventory.sha256) errors.push('the inventory changed as it was read');
-  const receipts = [await confirmActingTask(binding, 'prepare')];
+  if (snapshot && sha256(snapshot) !== inventory.sha256) errors.push('the inventory changed as it was read');
+  const receipts = [await confirmActingTask(binding, 'prepare', signal)];
   errors.push(...receipts.flatMap(({ error }) => error ?? []));
 
   const observedAt = new Date();
@@ -87,7 +86,11 @@ export async function prepare(binding: Binding, options: PrepareOptions): Promis
   // The choice is made before the fresh reads, so a refusal makes no room for another.
   const frozen = eligible.slice(0, maxCandidates);
   const manifest: Item[] = [];
-  for (const listed of frozen) rows.push(await refresh(binding, listed, receipts, manifest));
+  rows.push(
+    ...(await mapWithProgress('prepare', frozen, options, (listed) =>
+      refresh(binding, listed, receipts, manifest, signal),
+    )),
+  );
 
   const doubts = rows.filter(({ reason }) => !KNOWN_EXCLUSIONS.includes(reason));
   if (manifest.length === 0) errors.push(...doubts.map(({ candidate, reason }) => `${candidate}: ${reason}`));
@@ -108,7 +111,7 @@ export async function prepare(binding: Binding, options: PrepareOptions): Promis
     binding: storedBinding(binding),
     ...paths,
     inventory_sha256: inventory?.sha256 ?? null,
-    inventory_snapshot_sha256: snapshotSha256,
+    inventory_snapshot_sha256: snapshot && (await writeEvidence(path.join(folder, INVENTORY_NAME), snapshot)),
     history_sha256: history?.sha256 ?? null,
     history_sources: history?.value.sources ?? null,
     observed_at: observedAt.toISOString(),
@@ -145,10 +148,11 @@ async function refresh(
   { candidate, containing, kind, listing, task, measurement_receipts }: Screened['eligible'][number],
   receipts: CommandReceipt[],
   manifest: Item[],
+  signal: AbortSignal | undefined,
 ): Promise<PreparedRow> {
   const { value: fresh, receipt } = await ownStep(
     'prepare',
-    () => openSource(binding).recall(String(task.id)),
+    () => openSource(binding, signal).recall(String(task.id)),
     toListing,
   );
   receipts.push(receipt);
@@ -165,7 +169,7 @@ async function refresh(
     awareTimeMs(fresh.completedAt) === awareTimeMs(task.completedAt);
   if (!isSame) return row('task_snapshot_changed');
   if (whyRetained(fresh, FLOORS_MS[kind]) !== null) return row('fresh_retention_refused');
-  const measured = await ownStep('prepare', () => allocatedBytes(candidate));
+  const measured = await ownStep('prepare', () => allocatedBytes(candidate, signal));
   receipts.push(measured.receipt);
   if (measured.value === null || !allSucceeded(measurement_receipts)) return row('measurement_incomplete');
   manifest.push({ candidate, containing, kind, allocated_bytes: measured.value });

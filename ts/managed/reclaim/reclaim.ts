@@ -8,6 +8,7 @@ import { type Reason, reasonFromError } from '../../engine/verdict.js';
 import { checkPathUse } from '../../path-use/check.js';
 import { errorCode } from '../../system/errors.js';
 import { branchRemains, clearAndRemove, STRICT_RULES } from '../action.js';
+import { namingFullDisk } from '../full-disk.js';
 import { removalRecorder } from '../removals.js';
 import { SESSION_PROCESSES } from '../sources/scanner.js';
 import type { Owned } from '../target.js';
@@ -22,12 +23,14 @@ export interface Reclaimed {
   allocatedBytes: number | null;
 }
 
-export interface Watching {
+export interface ReclaimOptions {
+  /** A removal that has begun is finished, and the rest are kept as `interrupted`. */
   signal?: AbortSignal | undefined;
+  /** Called for each folder, as soon as it is decided. */
   onResult?: ((result: Reclaimed) => void) | undefined;
 }
 
-export interface Round extends Watching {
+export interface Round extends ReclaimOptions {
   gates(target: Owned): Gate<Owned>[];
   isDryRun: boolean;
   /** On the clock of `performance.now`. A deletion that has begun is finished. */
@@ -40,7 +43,7 @@ type Verdict = Pick<Reclaimed, 'decision' | 'reasons' | 'allocatedBytes'>;
 
 const OUT_OF_TIME = 'budget_spent';
 
-export function kept(code: string, detail: string): Verdict {
+function kept(code: string, detail: string): Verdict {
   return {
     decision: 'kept',
     reasons: [{ code, detail, hint: 'A later sweep will look at it.' }],
@@ -48,8 +51,14 @@ export function kept(code: string, detail: string): Verdict {
   };
 }
 
-export function reclaimed({ path, kind, taskId }: Owned, verdict: Verdict): Reclaimed {
-  return { path, kind: kind === 'tree' ? 'scratch' : 'worktree', taskId, ...verdict };
+function reclaimed({ path, kind, taskId }: Owned, verdict: Verdict): Reclaimed {
+  return {
+    path,
+    kind: kind === 'tree' ? 'scratch' : 'worktree',
+    taskId,
+    ...verdict,
+    reasons: verdict.reasons.map(namingFullDisk),
+  };
 }
 
 /** Gives a result for every target, reached or not. */
@@ -66,8 +75,9 @@ export async function reclaimEach(targets: readonly Owned[], round: Round): Prom
     else if (results.length >= mostAttempts) {
       verdict = kept(OUT_OF_TIME, `a run makes ${mostAttempts} attempts at most`);
     } else verdict = await within(leftMs, signal, (limit) => reclaim(target, round, limit));
-    results.push(reclaimed(target, verdict));
-    onResult?.(reclaimed(target, verdict));
+    const result = reclaimed(target, verdict);
+    results.push(result);
+    onResult?.(result);
   }
   return results;
 }

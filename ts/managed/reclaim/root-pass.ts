@@ -5,6 +5,7 @@ import { CoppiceError } from '../../system/errors.js';
 import { changeLedger } from '../../tasks/ledger.js';
 import type { LedgerState, Task } from '../../tasks/state.js';
 import { knownTask } from '../../tasks/tasks.js';
+import { explainFullDisk } from '../full-disk.js';
 import { clean } from '../gates/clean.js';
 import { durablePreservationAndPr } from '../gates/durable-preservation-and-pr.js';
 import { familyEnded } from '../gates/family-ended.js';
@@ -20,7 +21,7 @@ import { workspaceAround } from '../layout.js';
 import type { Owned } from '../target.js';
 import { worktreesIn } from './find.js';
 import { shareOfEach, withFrontier, withinShare } from './receipt-cap.js';
-import { reclaimEach, type Reclaimed, type Watching } from './reclaim.js';
+import { reclaimEach, type Reclaimed, type ReclaimOptions } from './reclaim.js';
 
 export const ROOT_BUDGETS = {
   totalMs: 10_000,
@@ -42,13 +43,13 @@ export interface RootPassResult {
 }
 
 /** The one pass over the worktrees of a root task that has just ended, and of all that descends from it. */
-export function rootEnded(root: string, watching: Watching = {}): Promise<RootPassResult> {
+export function rootEnded(root: string, watching: ReclaimOptions = {}): Promise<RootPassResult> {
   return rootPass(root, watching, ROOT_BUDGETS);
 }
 
 export async function rootPass(
   root: string,
-  watching: Watching,
+  watching: ReclaimOptions,
   budgets: typeof ROOT_BUDGETS,
 ): Promise<RootPassResult> {
   const endsAtMs = performance.now() + budgets.totalMs;
@@ -59,7 +60,7 @@ export async function rootPass(
     requireEndedRoot(state, root);
     if (state.passedRoots.has(root)) return { records: [], result: null };
     return { records: [{ type: 'root_pass_started', atMs: Date.now(), id: root }], result: state.tasks };
-  });
+  }).catch(explainFullDisk);
   if (!tasks) return result;
 
   const { family, frontier } = familyOf(root, [...tasks.values()], budgets);

@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import type { Gate } from '../../engine/gate.js';
 import { ours } from '../../engine/gates/ours.js';
 import { unused } from '../../engine/gates/unused.js';
@@ -16,9 +17,10 @@ import { sameFilesystem } from '../gates/same-filesystem.js';
 import { unheld } from '../gates/unheld.js';
 import { workspaceScope } from '../gates/workspace-scope.js';
 import { TASK_PREFIX, workspaceAround } from '../layout.js';
+import { checked, Name } from '../options.js';
 import type { Owned } from '../target.js';
 import { scratchIn, worktreesIn } from './find.js';
-import { reclaimEach, type Reclaimed, type Watching } from './reclaim.js';
+import { reclaimEach, type Reclaimed, type ReclaimOptions } from './reclaim.js';
 
 const BUDGET_MS = 1800 * 1000;
 
@@ -35,9 +37,14 @@ const WORKTREE_GATES = [
   unused,
 ] as Gate<Owned>[];
 
+const Options = v.object({
+  mode: v.picklist(['off', 'dry_run', 'on']),
+  workspaces: v.optional(v.array(Name)),
+});
+
 export type SweepMode = 'off' | 'dry_run' | 'on';
 
-export interface SweepOptions extends Watching {
+export interface SweepOptions extends ReclaimOptions {
   mode?: SweepMode | undefined;
   /** By default, every workspace in which the ledger has a task. */
   workspaces?: readonly string[] | undefined;
@@ -57,6 +64,7 @@ export async function sweep({
   workspaces,
   ...watching
 }: SweepOptions = {}): Promise<SweepResult> {
+  checked(Options, { mode, workspaces });
   const endsAtMs = performance.now() + BUDGET_MS;
   const result: SweepResult = { version: 1, mode, candidates: [], errors: [] };
   if (mode === 'off') return result;

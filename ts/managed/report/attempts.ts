@@ -14,6 +14,7 @@ import {
   Terminal,
 } from '../evidence/attempt.js';
 import { readIfSound } from '../evidence/files.js';
+import { mapWithProgress, type StepOptions } from '../progress.js';
 
 const Causes = v.array(v.object({ code: v.string(), detail: v.string(), hint: v.nullable(v.string()) }));
 
@@ -25,22 +26,32 @@ export interface AttemptSummary {
   causes: Reason[];
 }
 
-export async function readAttempts(root: string): Promise<AttemptSummary[]> {
+export async function readAttempts(
+  root: string | undefined,
+  options: StepOptions,
+): Promise<AttemptSummary[]> {
+  return mapWithProgress(
+    'report',
+    root === undefined ? [] : await attemptFolders(root),
+    options,
+    readAttempt,
+  );
+}
+
+async function attemptFolders(root: string): Promise<string[]> {
   const ordinals = (await readdir(attemptsFolder(root)).catch(() => [])).map(Number).filter(Number.isInteger);
-  const attempts: AttemptSummary[] = [];
-  for (const folder of ordinals
-    .toSorted((one, other) => one - other)
-    .map((each) => attemptFolder(root, each))) {
-    const read = <T>(name: string, schema: v.GenericSchema<unknown, T>): Promise<T | null> =>
-      readIfSound(path.join(folder, name), schema);
-    const terminal = await read(ATTEMPT_FILES.terminal, Terminal);
-    const receipt = v.safeParse(Receipt, terminal?.receipt);
-    attempts.push({
-      candidate: (await read(ATTEMPT_FILES.envelope, Envelope))?.item.candidate ?? folder,
-      receipt: receipt.success ? receipt.output : null,
-      error: terminal?.error ?? null,
-      causes: (await read(path.join(GATES_FOLDER, REFUSAL_INPUT), Causes)) ?? [],
-    });
-  }
-  return attempts;
+  return ordinals.toSorted((one, other) => one - other).map((each) => attemptFolder(root, each));
+}
+
+async function readAttempt(folder: string): Promise<AttemptSummary> {
+  const read = <T>(name: string, schema: v.GenericSchema<unknown, T>): Promise<T | null> =>
+    readIfSound(path.join(folder, name), schema);
+  const terminal = await read(ATTEMPT_FILES.terminal, Terminal);
+  const receipt = v.safeParse(Receipt, terminal?.receipt);
+  return {
+    candidate: (await read(ATTEMPT_FILES.envelope, Envelope))?.item.candidate ?? folder,
+    receipt: receipt.success ? receipt.output : null,
+    error: terminal?.error ?? null,
+    causes: (await read(path.join(GATES_FOLDER, REFUSAL_INPUT), Causes)) ?? [],
+  };
 }

@@ -14,6 +14,7 @@ import {
 } from '../evidence/files.js';
 import { outputFolder } from '../layout.js';
 import { INVENTORY_NAME } from '../prepare/inventory.js';
+import type { StepOptions } from '../progress.js';
 import { isTerminal } from '../retention.js';
 import { openSource } from '../sources/open.js';
 import { readAttempts } from './attempts.js';
@@ -35,7 +36,7 @@ const SOUND_STATES = [
   'local_complete_unpublished',
 ] as const;
 
-export interface ReportOptions {
+export interface ReportOptions extends StepOptions {
   inventory: string;
   outputDir: string;
   /** Needed unless there was nothing to do. */
@@ -83,7 +84,7 @@ export async function writeReport(binding: Binding, options: ReportOptions): Pro
   const wasReported = !taskProjection || (resultId !== null && Boolean(audit?.completion_report));
   const state = stateOf(findings, task, { isPending, isPublished: hasOutput && wasReported });
   const complete = SOUND_STATES.some((sound) => sound === state);
-  const attempts = sequence ? await readAttempts(sequence.coverage_context.evidence_root) : [];
+  const attempts = await readAttempts(sequence?.coverage_context.evidence_root, options);
   const summary = sequence || findings.isNoAction ? summarize(attempts) : 'What was done is unknown.';
 
   const write = (name: string, value: unknown): Promise<string> =>

@@ -10,10 +10,10 @@ const TRIGGER_ACTION = 'workspace_cleanup_triggered';
 // The CLI follows the pages itself, and fails if they repeat or break off.
 const EVERY_PAGE = ['--limit', '1000', '--all-pages', '--json'];
 
-export function happyranchSource(binding: Binding): TaskSource {
+export function happyranchSource(binding: Binding, signal?: AbortSignal): TaskSource {
   const { org, agent, workspace } = binding;
   const call = (...args: string[]): Promise<string> =>
-    ask(['happyranch', ...args], { cwd: workspace, timeoutMs: MINUTE_MS });
+    ask(['happyranch', ...args], { cwd: workspace, timeoutMs: MINUTE_MS, signal });
   return {
     async recall(taskId) {
       const task = decode(`the record of ${taskId}`, await call('recall', '--org', org, taskId), WireTask);

@@ -4,8 +4,8 @@ import { happyranchSource } from './happyranch.js';
 import { ledgerSource } from './ledger.js';
 import type { TaskSource } from './source.js';
 
-export function openSource(binding: Binding): TaskSource {
-  return binding.tasks === 'ledger' ? ledgerSource(binding.agent) : happyranchSource(binding);
+export function openSource(binding: Binding, signal?: AbortSignal): TaskSource {
+  return binding.tasks === 'ledger' ? ledgerSource(binding.agent) : happyranchSource(binding, signal);
 }
 
 export function requireLedger({ tasks }: Binding, command: string): void {

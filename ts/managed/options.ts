@@ -1,0 +1,12 @@
+// A caller in plain JavaScript has no compiler to catch a wrong option.
+import * as v from 'valibot';
+import { usageError } from '../system/errors.js';
+import { explainIssue } from './evidence/files.js';
+
+export const Name = v.pipe(v.string(), v.regex(/\S/, 'It cannot be empty'));
+
+export function checked<T>(schema: v.GenericSchema<unknown, T>, options: unknown): T {
+  const parsed = v.safeParse(schema, options);
+  if (parsed.success) return parsed.output;
+  throw usageError(`${explainIssue(parsed.issues[0])}.`);
+}
