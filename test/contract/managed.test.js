@@ -7,11 +7,13 @@ import { filesystemOwnership } from '../../dist/managed/gates/filesystem-ownersh
 import * as managed from '../../dist/managed/index.js';
 import { workspaceAround } from '../../dist/managed/layout.js';
 import { ledgerSource } from '../../dist/managed/sources/ledger.js';
+import { readClear, scannerCommand } from '../../dist/managed/sources/scanner.js';
+import { WELL_KNOWN } from '../../dist/path-use/well-known.js';
 import { selfTestOnce } from '../../dist/settings/self-tests.js';
 import { realPath } from '../../dist/system/paths.js';
 import { batchFiles, readRows } from '../managed/support/workspace.js';
 import { testIf } from '../support/needs.js';
-import { background, coppice } from '../support/programs.js';
+import { background, coppice, launch } from '../support/programs.js';
 import { freshHome, scratchFolder, writeFiles } from '../support/scratch.js';
 
 const test = testIf(process.platform !== 'linux' || process.env.TEST_SANDBOX, 'a PID namespace');
@@ -57,6 +59,24 @@ test("the scanner's child is believed when it says clear, and names a holder", a
   t.like(await scan(), { state: 'clear_observation' });
   const { pid } = await holdOpen(t, folder);
   t.like(await scan(), { state: 'blocked', hits: [{ pid }] });
+});
+
+test("off Linux, a clear scan may pass over the system's well-known processes, and no others", async (t) => {
+  freshHome();
+  const folder = await realPath(scratchFolder());
+  const [node, ...args] = scannerCommand(folder, folder);
+  const { json } = await launch(node, args).result;
+  const believes = (role) => {
+    const exempt = [{ basis: 'accepted_by_name', role }];
+    const reply = JSON.stringify({ ...json, exempt, coverage: { ...json.coverage, exempt: 1 } });
+    return readClear(reply, folder, folder).then(Boolean, () => false);
+  };
+  const [name] = WELL_KNOWN[process.platform];
+  const isExempt = process.platform !== 'linux';
+  t.deepEqual(
+    [args.includes(name), await believes(name), await believes('node')],
+    [isExempt, isExempt, false],
+  );
 });
 
 test('an empty workspace goes from inventory to report', async (t) => {

@@ -8,6 +8,10 @@ const scanning: (options: { paths: string[] }) => Promise<ScanReport> = scan;
 // @ts-expect-error This fails to fail if the declarations are missing or loose.
 const misuse = (): unknown => clean({ olderThanMs: '7d' });
 
+const watching: managed.StepOptions = { onProgress: ({ done }: managed.Progress) => console.error(done) };
+const listing = (binding: managed.Binding): Promise<managed.InventoryResult> =>
+  managed.takeInventory(binding, watching);
+
 const functions = [
   scanning,
   misuse,
@@ -16,6 +20,7 @@ const functions = [
   cutover.planCastleCutover,
   supervisor.runWindowsSupervisorHandoff,
   managed.runObserved,
+  listing,
 ];
 if (functions.some((each) => typeof each !== 'function')) throw new Error('An export is missing.');
 console.log('The library imports, with its types.');
