@@ -63,6 +63,7 @@ test('a wrong option is a usage error, and nothing is recorded', async (t) => {
     [() => managed.addHold('agnet', 'dev'), /^on/],
     [() => managed.sweep({ mode: 'ON' }), /^mode/],
     [() => managed.sweep({ workspaces: home }), /^workspaces/],
+    [() => managed.takeInventory({ ...binding, workspace: path.join(home, 'typo') }), /no workspace/],
     [() => managed.prepare(binding, {}), /absolute/],
     [() => managed.runObserved(binding, { maxCandidates: 0 }), /^maxCandidates/],
     [() => managed.runObserved(binding, { deadlineSeconds: Infinity }), /^deadlineSeconds/],

@@ -114,6 +114,7 @@ export function requireAbsolute(file: string): string {
 
 /** Evidence lives in the acting task's output folder, which no removal can reach. */
 export async function requireInOutput(binding: Binding, file: string): Promise<string> {
+  if (!(await exists(binding.workspace))) throw usageError(`There is no workspace at ${binding.workspace}.`);
   const output = outputFolder(binding);
   const plain = requireAbsolute(file);
   if (isWithin(plain, output) && isWithin(await realPathSoFar(plain), await realPathSoFar(output))) {
