@@ -166,13 +166,45 @@ test('an empty argument never means the current folder', async (t) => {
   }
 });
 
-test('undo prints how to rebuild, and history can forget', async (t) => {
-  const { repository, worktree } = finishedWorktree({
-    files: { 'pnpm-lock.yaml': '', 'web/package.json': '{}' },
+const PROJECTS = {
+  'a pnpm workspace': [{ 'pnpm-lock.yaml': '', 'pnpm-workspace.yaml': '' }, ['. && pnpm install']],
+  'an npm workspace': [
+    { 'package-lock.json': '', 'package.json': '\uFEFF{"workspaces":["web"]}' },
+    ['. && npm ci'],
+  ],
+  'a package that is in no workspace': [{ 'package-lock.json': '' }, ['. && npm ci', './web && npm install']],
+  'a package with a lock file of its own': [
+    { 'package-lock.json': '', 'pnpm-workspace.yaml': '', 'web/yarn.lock': '' },
+    ['. && npm ci', './web && yarn install'],
+  ],
+};
+
+for (const [title, [files, commands]] of Object.entries(PROJECTS)) {
+  test(`undo prints how to rebuild ${title}`, async (t) => {
+    const { repository, worktree } = finishedWorktree({ files: { ...files, 'web/package.json': '{}' } });
+    for (const folder of [worktree, path.join(worktree, 'web')]) writeFiles(folder, NODE_MODULES);
+    await cleanNow(repository);
+    const { stdout } = await coppice(['undo', worktree]);
+    t.deepEqual(stdout.replaceAll(worktree, '.').match(/(?<=^ {2}cd ).*/gm), commands);
   });
-  writeFiles(path.join(worktree, 'web'), { ...NODE_MODULES, '.env': 'secret' });
+}
+
+test('a second undo says that the worktree is back, and one after a removal by hand works', async (t) => {
+  const { repository, worktree } = finishedWorktree();
+  const before = describeTree(writeFiles(worktree, { '.env': 'secret' }));
   await cleanNow(repository);
-  t.true((await coppice(['undo', worktree])).stdout.includes(`cd ${worktree}/web && pnpm install`));
+  await undo(worktree);
+  await t.throwsAsync(undo(worktree), { code: 'nothing_to_undo', message: /back already/ });
+  git(repository, 'worktree', 'remove', worktree);
+  await undo(worktree);
+  t.deepEqual(describeTree(worktree), before);
+});
+
+test('history can forget', async (t) => {
+  const { repository, worktree } = finishedWorktree();
+  writeFiles(worktree, { '.env': 'secret' });
+  await cleanNow(repository);
+  await undo(worktree);
   const [{ id, saved }] = (await history()).entries;
   t.true(saved.bytes > 0);
   t.regex((await coppice(['history'])).stdout, new RegExp(`${id} +undone`));

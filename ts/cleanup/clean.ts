@@ -1,9 +1,6 @@
-import { statfs } from 'node:fs/promises';
-import path from 'node:path';
-import { toBytes } from '../system/path-bytes.js';
-import { identityOf } from '../system/paths.js';
 import { type Context, openContext } from './context.js';
 import { discover } from './discovery/discover.js';
+import { freeSpaceChangeOver } from './free-space.js';
 import { makePlan, type Plan, refreshPointers } from './plan.js';
 import { reclaim } from './reclaim.js';
 import { recoverAll } from './recover.js';
@@ -32,11 +29,8 @@ export async function clean(options: CleanOptions = {}): Promise<CleanReport> {
     .filter(({ rows }) => rows.length > 0);
   if (chosen && units.length > 0) await refreshPointers(context, plan);
 
-  const filesystems = await oneFolderOnEachFilesystem(units.map(({ survey }) => survey.site.checkout.path));
-  const freeBefore = await freeBytes(filesystems);
-  await reclaimAll(context, plan, units);
-  const freeAfter = await freeBytes(filesystems);
-  const freeSpaceChange = freeBefore === null || freeAfter === null ? null : freeAfter - freeBefore;
+  const checkouts = units.map(({ survey }) => survey.site.checkout.path);
+  const freeSpaceChange = await freeSpaceChangeOver(checkouts, () => reclaimAll(context, plan, units));
   if (units.length > 0 || recovered.length > 0) await context.log.settle();
   return { ...toReport(plan), freeSpaceChange, recovered, interrupted: context.signal?.aborted ?? false };
 }
@@ -80,23 +74,4 @@ function chosenRows({ rows }: Survey, chosen: ReadonlySet<string> | undefined): 
 
 function depthOf({ site }: Survey): number {
   return site.checkout.path.split(/[\\/]/).length;
-}
-
-async function oneFolderOnEachFilesystem(checkouts: string[]): Promise<string[]> {
-  const byDevice = new Map<string | undefined, string>();
-  for (const checkout of checkouts) {
-    const [own, parent] = await Promise.all([checkout, path.dirname(checkout)].map(deviceOf));
-    // The parent is still there afterwards.
-    byDevice.set(own, own === parent ? path.dirname(checkout) : checkout);
-  }
-  return [...byDevice.values()];
-}
-
-async function deviceOf(folder: string): Promise<string | undefined> {
-  return (await identityOf(folder).catch(() => null))?.split(':')[0];
-}
-
-async function freeBytes(folders: string[]): Promise<number | null> {
-  const all = await Promise.all(folders.map((folder) => statfs(toBytes(folder)))).catch(() => null);
-  return all && all.reduce((sum, { bfree, bsize }) => sum + bfree * bsize, 0);
 }

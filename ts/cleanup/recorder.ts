@@ -1,9 +1,10 @@
-import { cachesIn, rebuildCommand } from '../engine/evidence/caches.js';
+import { cachesIn } from '../engine/evidence/caches.js';
 import type { Intent, Outcome, Recorder } from '../engine/policy.js';
 import type { Checkout } from '../engine/target.js';
 import type { Repository } from '../git/worktrees.js';
 import type { Context } from './context.js';
 import { idleSinceMsOf } from './evidence.js';
+import { howToRebuild } from './rebuild.js';
 import { discardSaved } from './saved/parcels.js';
 
 export function recorderFor(context: Context, checkout: Checkout): Recorder {
@@ -15,7 +16,7 @@ export function recorderFor(context: Context, checkout: Checkout): Recorder {
       const trees = await Promise.all(
         intent.trees.map(async (tree) => {
           const cache = caches.get(tree.path);
-          return { ...tree, rebuild: cache ? await rebuildCommand(cache) : null };
+          return { ...tree, rebuild: cache ? await howToRebuild(cache) : null };
         }),
       );
       await log.append({

@@ -40,8 +40,12 @@ export async function recreateWorktree(
   }
   const manifest = await readManifest(parcel);
 
-  const begun =
-    steps.includes('undoing') && !steps.includes('undone') && (await isOurCheckout(repository, worktree));
+  if (steps.includes('undone') && (await gitFolderIn(repository, worktree)) !== null) {
+    throw new CoppiceError('nothing_to_undo', `${worktree.path} is back already.`, {
+      hint: 'Its saved files are still where `coppice history` says.',
+    });
+  }
+  const begun = steps.includes('undoing') && (await isOurCheckout(repository, worktree));
   let detachedBecause: string | null = null;
   if (!begun) {
     await refuseIfOccupied(worktree.path);
@@ -79,13 +83,15 @@ export async function recreateWorktree(
   return { ...(await readHead(gitFolder)), detachedBecause, ...restored };
 }
 
-async function isOurCheckout({ commonFolder }: Repository, worktree: RemovedWorktree): Promise<boolean> {
+async function isOurCheckout(repository: Repository, worktree: RemovedWorktree): Promise<boolean> {
+  const gitFolder = await gitFolderIn(repository, worktree);
+  return gitFolder !== null && (await readHead(gitFolder)).commit === worktree.head;
+}
+
+/** Null unless a worktree of this repository stands at the path. */
+async function gitFolderIn({ commonFolder }: Repository, worktree: RemovedWorktree): Promise<string | null> {
   const gitFolder = await readGitLink(worktree.path);
-  return (
-    gitFolder !== null &&
-    isWithin(gitFolder, commonFolder) &&
-    (await readHead(gitFolder)).commit === worktree.head
-  );
+  return gitFolder !== null && isWithin(gitFolder, commonFolder) ? gitFolder : null;
 }
 
 /** Gives why it had to be detached, if it was on a branch and cannot be again. */

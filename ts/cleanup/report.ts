@@ -1,3 +1,4 @@
+import { groupBy } from '../system/group-by.js';
 import { totalBytes } from '../system/tree.js';
 import type { Plan } from './plan.js';
 import type { Row } from './survey.js';
@@ -14,13 +15,8 @@ export function toReport({ surveys, strays, problems, blind }: Plan): ScanReport
         Number(left.kind === 'cache') - Number(right.kind === 'cache') || sizeOf([right]) - sizeOf([left]),
     ),
   );
-  const byRepository = new Map<string | null | undefined, Candidate[][]>();
-  for (const unit of units.toSorted((left, right) => sizeOf(right) - sizeOf(left))) {
-    const group = byRepository.get(unit[0]?.repository) ?? [];
-    byRepository.set(unit[0]?.repository, group);
-    group.push(unit);
-  }
-  const groups = [...byRepository.values()].map((group) => ({
+  const largestFirst = units.toSorted((left, right) => sizeOf(right) - sizeOf(left));
+  const groups = groupBy(largestFirst, (unit) => unit[0]?.repository ?? '').map((group) => ({
     group,
     size: group.reduce((sum, unit) => sum + sizeOf(unit), 0),
   }));

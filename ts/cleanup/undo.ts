@@ -21,8 +21,16 @@ export interface UndoResult extends Restored {
   branch: string | null;
   /** Why it is not on the branch that it was on. */
   detachedBecause: string | null;
-  /** Caches are never saved. `packageList` is a virtual environment's, with its `activate` scripts beside it. */
-  rebuild: { cache: string; command: string | null; packageList: string | null }[];
+  /** Caches are never saved. */
+  rebuild: {
+    cache: string;
+    /** Null where ordinary use makes it again. */
+    command: string | null;
+    /** Where to run the command: beside the cache, or at the root of its workspace. */
+    folder: string;
+    /** A virtual environment's, with its `activate` scripts beside it. */
+    packageList: string | null;
+  }[];
 }
 
 interface RemovedCache {
@@ -90,7 +98,8 @@ async function bringBack(context: Context, attempt: LoggedAttempt, folder: strin
     if (!isWorktree && tree.path !== folder) continue;
     result.rebuild.push({
       cache: tree.path,
-      command: tree.rebuild,
+      command: tree.rebuild?.command ?? null,
+      folder: tree.rebuild?.folder ?? path.dirname(tree.path),
       packageList: parcel && path.join(parcel, 'packages.txt'),
     });
     if (!parcel) continue;

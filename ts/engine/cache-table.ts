@@ -9,7 +9,7 @@ export interface CacheRule {
   onlyEnding?: string;
   /** Run beside the folder. Absent where ordinary use makes it again. */
   rebuild?: string | undefined;
-  /** A better command for each lock file, which in a workspace may sit higher up. */
+  /** A better command for each lock file, beside the folder or at the root of its workspace. */
   rebuildByLockFile?: Readonly<Record<string, string>>;
 }
 

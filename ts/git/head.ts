@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { CoppiceError } from '../system/errors.js';
 import { exists } from '../system/paths.js';
+import { readLine } from './read-line.js';
 import { gitLines, gitText, type GitOptions } from './run.js';
-import { readLine } from './worktrees.js';
 
 export const OBJECT_ID = /^(?:[\da-f]{40}|[\da-f]{64})$/;
 

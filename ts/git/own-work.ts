@@ -7,8 +7,8 @@ import { Tree } from '../system/tree.js';
 import { classifyConversions } from './conversions.js';
 import { OBJECT_ID } from './head.js';
 import { inWorkingTree, readListing, stagedPaths } from './listing.js';
+import { readLine } from './read-line.js';
 import { gitText, type GitOptions } from './run.js';
-import { readLine } from './worktrees.js';
 
 /** What a nested repository holds that cloning it again would not give back, in a few words. Null if nothing. */
 export async function findOwnWork(folder: string, options?: GitOptions): Promise<string | null> {

@@ -3,8 +3,9 @@ import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { unlessMissing } from '../system/errors.js';
 import { readHead, rootRefsInReftable } from './head.js';
+import { readLine } from './read-line.js';
 import { git, gitLines, gitText, type GitOptions } from './run.js';
-import { readLine, type Repository } from './worktrees.js';
+import type { Repository } from './worktrees.js';
 
 const PRIVATE_REFS = ['refs/worktree', 'refs/bisect', 'refs/rewritten'];
 // These name another repository's commits, or a scratch tree.

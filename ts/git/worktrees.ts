@@ -1,11 +1,12 @@
 // Registrations are read from the repository's own files (see gitrepository-layout), not from `git worktree list`:
 // that has no `-z` before git 2.36, and never says which admin folder belongs to which worktree.
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
 import pMap from 'p-map';
 import { CoppiceError, unlessMissing } from '../system/errors.js';
 import { fromBytes, toBytes } from '../system/path-bytes.js';
 import { realPath, realPathSoFar } from '../system/paths.js';
+import { readLine } from './read-line.js';
 import { gitText, type GitOptions } from './run.js';
 
 const READS_AT_ONCE = 16;
@@ -85,10 +86,4 @@ export async function readGitLink(folder: string): Promise<string | null> {
   if (!(await unlessMissing(stat(toBytes(file))))?.isFile()) return null;
   const target = /^gitdir: (.+)$/s.exec((await readLine(file)) ?? '')?.[1];
   return target === undefined ? null : realPathSoFar(path.resolve(folder, target));
-}
-
-/** The text of a small file without its line ending, or null if it is missing. */
-export async function readLine(file: string): Promise<string | null> {
-  const bytes = await unlessMissing(readFile(toBytes(file)));
-  return bytes && fromBytes(bytes).replace(/\r?\n$/, '');
 }

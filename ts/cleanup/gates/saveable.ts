@@ -22,7 +22,11 @@ export function saveable({ settings }: Context): Gate<CheckoutTarget> {
           'Delete them, or in the settings add them to disposable or raise save_limit.',
         );
       }
-      const own = files.filter(({ role }) => role !== 'reference').map(({ path }) => path);
+      // The ones that people know, such as `.env`, lie near the top.
+      const own = files
+        .filter(({ role }) => role !== 'reference')
+        .map(({ path }) => path)
+        .toSorted((left, right) => left.split('/').length - right.split('/').length);
       if (own.length === 0) return allow();
       return allow({
         code: 'saves_files',

@@ -5,6 +5,7 @@ import * as v from 'valibot';
 const stamp = { id: v.pipe(v.string(), v.regex(/^[\da-f]+$/)), atMs: v.number() };
 const Bytes = v.object({ apparent: v.number(), allocated: v.number(), exclusive: v.number() });
 const Reason = v.object({ code: v.string(), detail: v.string(), hint: v.nullable(v.string()) });
+const Rebuild = v.object({ command: v.string(), folder: v.string() });
 const doomed = { path: v.string(), identity: v.string(), fingerprint: v.string(), bytes: Bytes };
 
 const Intent = v.object({
@@ -14,7 +15,7 @@ const Intent = v.object({
   container: v.string(),
   isolationFolder: v.string(),
   idleSinceMs: v.nullable(v.number()),
-  trees: v.array(v.object({ ...doomed, isolatedPath: v.string(), rebuild: v.nullable(v.string()) })),
+  trees: v.array(v.object({ ...doomed, isolatedPath: v.string(), rebuild: v.nullable(Rebuild) })),
   worktree: v.nullable(
     v.object({
       ...doomed,

@@ -2,10 +2,10 @@ import path from 'node:path';
 import { confirm, isCancel, multiselect } from '@clack/prompts';
 import type { Candidate, ScanReport } from '../../cleanup/types.js';
 import { formatSize } from '../../settings/units.js';
+import { groupBy } from '../../system/group-by.js';
 import { printable } from '../../system/text.js';
 import { shortPaths } from './style.js';
 import { countKinds } from './summary.js';
-import { groupBy } from './table.js';
 
 type Choice = [Candidate, ...Candidate[]];
 

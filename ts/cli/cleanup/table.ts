@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Candidate, Reason, ScanReport } from '../../cleanup/types.js';
 import { formatDuration, formatSize } from '../../settings/units.js';
+import { groupBy } from '../../system/group-by.js';
 import { printable } from '../../system/text.js';
 import { type Colour, hanging, paint, reasonLines, shortPaths, terminalWidth } from './style.js';
 
@@ -119,14 +120,4 @@ function render(
 function drawBar(share: number, width: number): string {
   const eighths = Math.ceil(share * width * 8);
   return ('█'.repeat(Math.floor(eighths / 8)) + BAR_PARTS.charAt(eighths % 8).trim()).padEnd(width);
-}
-
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return [...groups.values()];
 }

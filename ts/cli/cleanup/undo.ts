@@ -27,11 +27,11 @@ function headline({ path: folder, kind, commit, branch, detachedBecause }: UndoR
   return `${shortPaths(folder)} is back at ${commit?.slice(0, 10)}, ${printable(where)}.`;
 }
 
-function rebuildLines({ cache, command, packageList }: UndoResult['rebuild'][number]): string[] {
+function rebuildLines({ cache, command, folder, packageList }: UndoResult['rebuild'][number]): string[] {
   if (command === null) return [];
   const pip = path.join(path.basename(cache), process.platform === 'win32' ? 'Scripts' : 'bin', 'pip');
   // A lock file's own tool installs the packages itself.
   const install =
     packageList && command.includes('-m venv') ? [suggestedCommand(pip, 'install', '-r', packageList)] : [];
-  return [`  ${[suggestedCommand('cd', path.dirname(cache)), printable(command), ...install].join(' && ')}`];
+  return [`  ${[suggestedCommand('cd', folder), printable(command), ...install].join(' && ')}`];
 }

@@ -35,17 +35,6 @@ export const cachesIn = evidence('caches', async (pass, checkout: Checkout): Pro
   return caches;
 });
 
-/** The command to run beside the cache, or null where ordinary use makes it again. */
-export async function rebuildCommand({ target, rule }: Cache): Promise<string | null> {
-  for (let folder = target.path; folder !== target.root;) {
-    folder = path.dirname(folder);
-    for (const [lockFile, command] of Object.entries(rule.rebuildByLockFile ?? {})) {
-      if (await exists(path.join(folder, lockFile))) return command;
-    }
-  }
-  return rule.rebuild ?? null;
-}
-
 async function provingRule(
   rules: readonly CacheRule[],
   tree: Tree,

@@ -24,6 +24,6 @@ export const summaryOf = evidence('summary', async (pass, target: Target): Promi
 function explainLimit(error: unknown): never {
   if (errorCode(error) !== 'ELIMIT') throw error;
   throw new CoppiceError('too_many_entries', errorMessage(error).replace('ELIMIT: ', ''), {
-    hint: 'Raise the limit on entries in the settings.',
+    hint: 'In the settings, raise max_entries, or managed_max_entries for a managed cleanup.',
   });
 }
