@@ -106,7 +106,9 @@ test('GitHub is not asked again for each worktree once it has set a limit', asyn
   const { repository, look } = onGitHub();
   for (let index = 0; index < 9; index++) addWorktree(repository, `topic-${index}`);
   const calls = gitHub(t, { '*': FAILURES['a rate limit'] });
-  t.is((await look()).totals.removable.count, 10);
+  const { totals, candidates } = await look();
+  t.is(totals.removable.count, 10);
+  t.regex(candidates[0].reasons[1].hint, /later/);
   t.true(calls().length <= 3);
 });
 

@@ -3,12 +3,17 @@ import type { Gate } from '../../engine/gate.js';
 import type { WorktreeTarget } from '../../engine/target.js';
 import { allow, refuse, type Verdict } from '../../engine/verdict.js';
 import { pushTarget } from '../../git/branches.js';
-import { errorMessage } from '../../system/errors.js';
+import { errorCode, errorMessage } from '../../system/errors.js';
 import type { Context } from '../context.js';
 import { branchesOf, pullRequestsOf } from '../evidence.js';
 import { onGitHub } from '../forge.js';
 
 const NETWORK_URL = /^(?!file:)(?:[a-z+]+:\/\/|[^/]{2,}:)/i;
+const HINTS: Record<string, string> = {
+  gh_missing: 'Install gh and run: gh auth login',
+  gh_rate_limited: 'Run the command again later.',
+  gh_timed_out: 'Run the command again later.',
+};
 
 /** The one gate that goes on when it cannot know: an open pull request is a convenience to keep, not work to lose. */
 export function noOpenPullRequest(context: Context): Gate<WorktreeTarget> {
@@ -34,7 +39,10 @@ export function noOpenPullRequest(context: Context): Gate<WorktreeTarget> {
         }
       } catch (error) {
         context.signal?.throwIfAborted();
-        return unchecked(errorMessage(error), 'Install gh and run: gh auth login');
+        return unchecked(
+          errorMessage(error),
+          HINTS[errorCode(error) ?? ''] ?? 'Check the login: gh auth status',
+        );
       }
       const isOtherForge = NETWORK_URL.test(url) && !onGitHub(branches, remote);
       return isOtherForge
