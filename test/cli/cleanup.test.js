@@ -2,10 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import stringWidth from 'string-width';
-import { finishedWorktree, NODE_MODULES } from '../support/cleanup.js';
+import { finishedWorktree, NODE_MODULES, rowFor } from '../support/cleanup.js';
 import { coppiceBin } from '../support/locations.js';
 import { testIf, testNeeding } from '../support/needs.js';
-import { coppice, eventually, exec, launch } from '../support/programs.js';
+import { background, coppice, eventually, exec, launch } from '../support/programs.js';
 import { addWorktree, git } from '../support/repositories.js';
 import { scratchFolder, writeFiles } from '../support/scratch.js';
 
@@ -190,4 +190,19 @@ testInTerminal('long and wide names are wrapped to the terminal', async (t) => {
     // The first line is the repository's path, which is left whole.
     for (const line of screen.split('\n').slice(1)) t.true(stringWidth(line) <= columns, line);
   }
+});
+
+test('coppice keeps the worktree that it runs in, and never asks to be ended', async (t) => {
+  const { worktree } = finishedWorktree();
+  const reasons = async () =>
+    rowFor((await coppice(['scan', '.', '--older-than', '0s', '--json'], { cwd: worktree })).json, worktree)
+      .reasons;
+  const alone = await reasons();
+  t.like(alone, [{ code: 'current_worktree' }, { code: 'in_use' }]);
+  t.regex(alone[1].hint, /this run/);
+  const shell = await background(t, 'sleep', ['600'], { cwd: worktree });
+  t.deepEqual(
+    (await reasons()).slice(1).map(({ detail }) => Number(/^pid (\d+)/.exec(detail)[1])),
+    [shell.pid],
+  );
 });

@@ -21,8 +21,13 @@ export function useVerdict(use: UseReport): Verdict {
     return { answer: 'unknown', reasons: reasons.map((reason) => ({ code: 'use_unknown', ...reason })) };
   }
   const oneHitEach = [...new Map(use.hits.toReversed().map((hit) => [hit.pid, hit])).values()].toReversed();
-  const hint = 'End that process, or wait until it has finished.';
+  // We inherit our shell's folder, and then the shell is the one to name.
+  const others = oneHitEach.filter(({ pid }) => pid !== process.pid);
+  const [named, hint] =
+    others.length > 0
+      ? [others, 'End that process, or wait until it has finished.']
+      : [oneHitEach, 'That is this run. Start it, and the coppice that it uses, outside the worktree.'];
   return refuseFor(
-    oneHitEach.slice(0, MOST_REASONS).map((hit) => ({ code: 'in_use', detail: describeHit(hit), hint })),
+    named.slice(0, MOST_REASONS).map((hit) => ({ code: 'in_use', detail: describeHit(hit), hint })),
   );
 }
