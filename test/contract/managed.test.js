@@ -1,4 +1,4 @@
-// What managed cleanup promises on every system. None of it needs git, which Wine lacks.
+// What managed cleanup promises on every system.
 import { existsSync, readdirSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import { Pass } from '../../dist/engine/pass.js';
@@ -9,12 +9,12 @@ import { workspaceAround } from '../../dist/managed/layout.js';
 import { ledgerSource } from '../../dist/managed/sources/ledger.js';
 import { readClear, scannerCommand } from '../../dist/managed/sources/scanner.js';
 import { WELL_KNOWN } from '../../dist/path-use/well-known.js';
-import { selfTestOnce } from '../../dist/settings/self-tests.js';
 import { realPath } from '../../dist/system/paths.js';
-import { batchFiles, readRows } from '../managed/support/workspace.js';
+import { batchFiles, ledgerWorkspace, readRows } from '../managed/support/workspace.js';
 import { testIf } from '../support/needs.js';
 import { background, coppice, launch } from '../support/programs.js';
 import { freshHome, scratchFolder, writeFiles } from '../support/scratch.js';
+import { waiveDeleterSelfTestUnderWine } from '../support/wine.js';
 
 const test = testIf(process.platform !== 'linux' || process.env.TEST_SANDBOX, 'a PID namespace');
 
@@ -118,14 +118,35 @@ test("the sweeper removes an ended task's scratch folder, unless it is in use", 
     (await managed.sweep({ mode: 'on' })).candidates.map(
       ({ decision, reasons }) => reasons[0]?.code ?? decision,
     );
-  if (process.env.TEST_WINE) {
-    t.deepEqual(await outcomes(), ['deleter_untrusted', 'deleter_untrusted']);
-    // Wine cannot make the link that the self-test needs. These trees have none, so a pass is pretended.
-    await selfTestOnce('deleter', async () => null);
-  }
+  if (process.env.TEST_WINE) t.deepEqual(await outcomes(), ['deleter_untrusted', 'deleter_untrusted']);
+  waiveDeleterSelfTestUnderWine();
   t.deepEqual(await outcomes(), ['removed', 'in_use']);
   t.deepEqual(readdirSync(parent), ['TASK-2']);
   t.true(existsSync(path.join(parent, 'TASK-2', 'file')));
+});
+
+test('a run removes an old worktree, and the cache of a dirty one', async (t) => {
+  const w = await ledgerWorkspace();
+  waiveDeleterSelfTestUnderWine();
+  const [finished, dirty] = [await w.addTask('TASK-1'), await w.addTask('TASK-2')];
+  writeFiles(dirty, { 'notes.txt': 'not committed' });
+
+  const { inventory, historyExclusions } = await managed.takeInventory(w.binding);
+  const outputDir = path.join(w.out, 'prepared');
+  const { manifest, preparation } = await managed.prepare(w.binding, {
+    inventory,
+    historyExclusions,
+    outputDir,
+  });
+  const evidenceDir = path.join(w.out, 'evidence');
+  const { sequence } = await managed.runObserved(w.binding, { manifest, historyExclusions, evidenceDir });
+
+  t.like(await managed.writeReport(w.binding, { inventory, preparation, sequence, outputDir: w.out }), {
+    complete: true,
+    errors: [],
+  });
+  const paths = [finished, path.join(dirty, 'node_modules'), path.join(dirty, 'notes.txt')];
+  t.deepEqual(paths.map(existsSync), [false, false, true]);
 });
 
 test('a team move is recovered once its owner has ended', async (t) => {

@@ -3,9 +3,13 @@
 
 int wmain(int count, wchar_t **words) {
   if (count < 3) return 2;
-  for (wchar_t *at = words[2]; *at; at++) {
-    if (*at == L'\'') *at = L'"';
+  // From sh's quoting to Windows', in place. A quote in the path arrives as '\\''.
+  wchar_t *to = words[2];
+  for (const wchar_t *from = to; *from; from++) {
+    if (wcsncmp(from, L"'\\\\''", 5) == 0) *to++ = *(from += 4);
+    else *to++ = *from == L'\'' ? L'"' : *from;
   }
+  *to = 0;
   STARTUPINFOW streams = {
       .cb = sizeof streams,
       .dwFlags = STARTF_USESTDHANDLES,
