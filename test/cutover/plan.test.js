@@ -59,6 +59,7 @@ test('only an explicit word opens the gate', (t) => {
     t.false(resolveCutoverActive({ RED_CASTLE_CUTOVER: word }));
   }
   t.false(resolveCutoverActive({ RED_CASTLE_CUTOVER: '1' }, false));
+  t.false(resolveCutoverActive({}, 'false'));
   t.true(resolveCutoverActive({}, true));
 });
 

@@ -1,4 +1,4 @@
-import { utimesSync } from 'node:fs';
+import { symlinkSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import { encode } from '@toon-format/toon';
 import { migrateCastleCutover, observeCastleCutover } from '../../dist/cutover/index.js';
@@ -179,6 +179,17 @@ test("an orphan in the worker's group ends, and a stranger in its workspace is o
   const script = '(sleep 600 & echo $! >"$1/children"); echo $$ >"$1/worker.pid"; exec sleep 600';
   await startWorker(t, folder, script);
   const stranger = await background(t, 'sleep', ['600'], { cwd: folder });
-  t.regex((await cutover(root)).stderr, new RegExp(`cannot be traced to a worker: pid ${stranger.pid} `));
-  t.deepEqual(await sleepers(), [stranger.pid]);
+  const ofDeadWorker = await background(t, 'sleep', ['600'], { cwd: workerFolder(root, 'w2', 2) });
+  const { stderr } = await cutover(root);
+  for (const { pid } of [stranger, ofDeadWorker]) t.true(stderr.includes(`traced to a worker: pid ${pid} `));
+  t.deepEqual(await sleepers(), [stranger.pid, ofDeadWorker.pid]);
+});
+
+test('a worker that has been given a unit since is spared, by whichever path ROOT is reached', async (t) => {
+  const [root, link] = [scratchFolder(), path.join(scratchFolder(), 'link')];
+  symlinkSync(root, link);
+  const worker = await startWorker(t, workerFolder(root, 'w1', 1));
+  await migrateCastleCutover(root, { cutoverActive: true, deps: { stopTree: () => false } });
+  await cutover(link, '--retry-failed', '--unit', 'w1=w1.service');
+  t.is(alive(worker).length, 1);
 });

@@ -46,16 +46,19 @@ test('runs at once make one migration', async (t) => {
   for (const { json } of results) t.deepEqual(json.report.moved.quiesced, ['w1 (#1)']);
 });
 
-test('a stamp that cannot be written is left to the next run, which names the same tickets', async (t) => {
+test('a stamp that cannot be written is left to the next run, which names the same tickets and spares the same workers', async (t) => {
   const root = scratchFolder();
+  const born = await startWorker(t, workerFolder(root, 'w2', 2));
   await startWorker(t, workerFolder(root, 'w1', 1));
   mkdirSync(path.dirname(stampFile(root)), { recursive: true });
   chmodSync(path.dirname(stampFile(root)), 0o500);
-  const result = await cutover(root);
+  const result = await cutover(root, '--unit', 'w2=w2.service');
   t.is(result.exitCode, 3);
   t.regex(result.stderr, /cannot write .*cutover\.toon, so the migration is left to the next run/);
   chmodSync(path.dirname(stampFile(root)), 0o700);
+  t.deepEqual((await coppice(['cutover', 'plan', root, '--json'])).json.actions, []);
   t.is((await cutover(root)).exitCode, 0);
+  t.is(alive(born).length, 1);
   t.deepEqual(stampOf(root).moved.quiesced, ['w1 (#1)']);
 });
 
@@ -102,6 +105,7 @@ test('wrong usage changes nothing', async (t) => {
   for (const flags of [
     ['--unit', 'w1'],
     ['--unit', 'w1='],
+    ['--unit', 'misspelt=w1.service'],
     ['--grace', '10'],
   ]) {
     t.is((await cutover(root, ...flags)).exitCode, 2);

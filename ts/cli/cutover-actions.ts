@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { CASTLE_CUTOVER_ENV } from '../cutover/contract.js';
+import { Attempt } from '../cutover/attempt.js';
+import { CASTLE_CUTOVER_ENV, resolveCutoverActive } from '../cutover/contract.js';
+import { observeFleet } from '../cutover/fleet.js';
 import { assertProjectFolder } from '../cutover/lock.js';
 import { migrateCastleCutover } from '../cutover/migrate.js';
 import { observeCastleCutover } from '../cutover/observe.js';
 import type { CutoverFailure } from '../cutover/outcome.js';
-import { planCastleCutover } from '../cutover/plan.js';
+import { type CutoverPlan, planCastleCutover } from '../cutover/plan.js';
 import { rollBackCutover } from '../cutover/rollback.js';
 import { type CutoverReport, isStamped, summarizeReport } from '../cutover/stamp.js';
 import { readCutoverStatus } from '../cutover/status.js';
@@ -31,9 +33,7 @@ export async function plan(folder: string, flags: Flags): Promise<void> {
   const workerUnits = parseUnits(flags);
   await assertProjectFolder(root);
   const migrated = await isStamped(root);
-  const { actions, kept } = migrated
-    ? { actions: [], kept: [] }
-    : planCastleCutover(await observeCastleCutover(root, { workerUnits }));
+  const { actions, kept } = migrated ? { actions: [], kept: [] } : await planAfresh(root, workerUnits);
   if (flags.json) return printJson({ version: 1, migrated, actions, kept });
   if (migrated) return print('This project is migrated, so a run would do nothing.');
   const rows = [
@@ -53,6 +53,10 @@ export async function run(folder: string, flags: Flags): Promise<void> {
   const deps = { workerUnits: parseUnits(flags), notice };
   const graceMs = parseDurationMs(flags.grace ?? '', '--grace');
   warnOfWrongFolder(root);
+  if (resolveCutoverActive(process.env, flags.active) && !(await isStamped(root))) {
+    await assertProjectFolder(root);
+    await assertKnownWorkers(root, deps.workerUnits);
+  }
   const options = {
     cutoverActive: flags.active,
     retryFailed: flags.retryFailed,
@@ -79,7 +83,8 @@ export async function status(folder: string, { json }: Flags): Promise<void> {
   if (json) return printJson({ version: 1, ...found });
   if (found.status === 'not-migrated') return print('This project is not migrated.');
   if (found.status === 'unfinished') {
-    return print(`A migration has begun. Finish it with: ${runCommand(root)}`);
+    print(`A migration has begun. Finish it with: ${runCommand(root)}`);
+    return print('Add a --unit for each worker that the daemon has started since.');
   }
   if (!found.report) {
     return print(printable(`This project is migrated, but ${found.reportPath} cannot be read.`));
@@ -102,6 +107,13 @@ export async function rollback(folder: string, { json }: Flags): Promise<void> {
   1. Keep the daemon stopped (systemctl --user stop redskilled), and unset ${CASTLE_CUTOVER_ENV}.
   2. Point redskilled-stable.self-update.json at the last version before the cutover, and install that bundle.
   3. ${tickets ? `Queue these tickets again: ${tickets}.` : 'No ticket needs to be queued again.'}`);
+}
+
+async function planAfresh(root: string, given: Map<string, string>): Promise<CutoverPlan> {
+  await assertKnownWorkers(root, given);
+  const attempt = await Attempt.read(root);
+  const workerUnits = new Map([...(attempt.wasStamped ? [] : attempt.units), ...given]);
+  return planCastleCutover(await observeCastleCutover(root, { workerUnits }));
 }
 
 function printReport({ moved, kept }: CutoverReport, failures: CutoverFailure[]): void {
@@ -139,5 +151,17 @@ function parseUnits({ unit = [] }: Flags): Map<string, string> {
       if (!worker || !name) throw usageError(`--unit wants WORKER=UNIT, but got "${pair}".`);
       return [worker, name];
     }),
+  );
+}
+
+// A misspelt name would get the very worker stopped that it was meant to spare.
+async function assertKnownWorkers(root: string, units: Map<string, string>): Promise<void> {
+  if (units.size === 0) return;
+  const known = (await observeFleet(root, {})).workers.map(({ workerId }) => workerId);
+  const unknown = [...units.keys()].find((worker) => !known.includes(worker));
+  if (unknown === undefined) return;
+  throw usageError(
+    `--unit names "${unknown}", which is no worker of this project.`,
+    known.length > 0 ? `Its workers are: ${known.join(', ')}.` : 'It has no workers.',
   );
 }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { Journal } from '../durable/journal.js';
 import { identityOf, isSameProcess, type ProcessIdentity } from '../system/process-identity.js';
-import type { CutoverAction } from './plan.js';
+import type { CutoverAction, CutoverWorker } from './plan.js';
 
 const described = { subject: v.string(), reason: v.string() };
 const Action = v.variant('kind', [
@@ -21,6 +21,7 @@ const Identity = v.object({ pid: v.number(), startTicks: v.string(), bootId: v.s
 const CutoverRecord = v.variant('type', [
   v.object({ type: v.literal('intent'), atMs: v.number(), action: Action, processes: v.array(Identity) }),
   v.object({ type: v.literal('outcome'), action: Action, failure: v.nullable(v.string()) }),
+  v.object({ type: v.literal('spared'), workerId: v.string(), unit: v.string() }),
   v.object({ type: v.literal('stamped') }),
   v.object({ type: v.literal('started_over') }),
 ]);
@@ -48,6 +49,8 @@ export function keyOf(action: CutoverAction): string {
 
 export class Attempt {
   readonly steps = new Map<string, Step>();
+  /** The units that its runs were told of, by worker id. A run that finishes it need not be told again. */
+  readonly units = new Map<string, string>();
   wasStamped = false;
   readonly #journal: Journal<CutoverRecord>;
 
@@ -82,6 +85,14 @@ export class Attempt {
     return this.#record([{ type: 'outcome', action, failure }]);
   }
 
+  spare(workers: readonly CutoverWorker[]): Promise<void> {
+    return this.#record(
+      workers.flatMap(({ workerId, unit }) =>
+        unit?.trim() && !this.units.has(workerId) ? [{ type: 'spared', workerId, unit }] : [],
+      ),
+    );
+  }
+
   mark(type: 'stamped' | 'started_over'): Promise<void> {
     return this.#record([{ type }]);
   }
@@ -100,9 +111,10 @@ export class Attempt {
     } else if (record.type === 'outcome') {
       const step = this.steps.get(keyOf(record.action));
       if (step) Object.assign(step, { isDone: record.failure === null, failure: record.failure });
-    } else {
+    } else if (record.type === 'spared') this.units.set(record.workerId, record.unit);
+    else {
       this.wasStamped = record.type === 'stamped';
-      if (record.type === 'started_over') this.steps.clear();
+      if (record.type === 'started_over') for (const each of [this.steps, this.units]) each.clear();
     }
   }
 }

@@ -15,5 +15,7 @@ export const CUTOVER_REASONS = {
 
 /** The caller's word wins over the variable. Nothing else opens the gate. */
 export function resolveCutoverActive(env: NodeJS.ProcessEnv, explicit?: boolean): boolean {
-  return explicit ?? /^(1|true|yes)$/i.test(env[CASTLE_CUTOVER_ENV]?.trim() ?? '');
+  // A caller in plain JavaScript may pass the string "false".
+  const word: unknown = explicit ?? /^(1|true|yes)$/i.test(env[CASTLE_CUTOVER_ENV]?.trim() ?? '');
+  return word === true;
 }

@@ -19,5 +19,10 @@ export {
   summarizeCastleCutover,
 } from './plan.js';
 export { type CutoverRollback, rollBackCutover } from './rollback.js';
-export { buildCastleCutoverReport, castleCutoverReportPath, type CutoverReport } from './stamp.js';
+export {
+  buildCastleCutoverReport,
+  castleCutoverReportPath,
+  type CutoverMoves,
+  type CutoverReport,
+} from './stamp.js';
 export { type CutoverStatus, readCutoverStatus } from './status.js';

@@ -1,13 +1,13 @@
+import path from 'node:path';
 import { CoppiceError, errorMessage } from '../system/errors.js';
 import { Attempt, type Step } from './attempt.js';
 import { resolveCutoverActive } from './contract.js';
 import type { CutoverDeps } from './deps.js';
 import type { Fleet } from './fleet.js';
 import { withCutoverLock } from './lock.js';
-import { observeWorktrees } from './observe.js';
 import { type CutoverFailure, failuresOf, movesOf } from './outcome.js';
 import { type CutoverPlan, type CutoverWorktree, planCastleCutover, workerSubject } from './plan.js';
-import { pruneRegistration } from './prune.js';
+import { isKept, pruneDangling } from './prune-dangling.js';
 import { hasUnit, retireFleet, type Run } from './retire.js';
 import {
   buildCastleCutoverReport,
@@ -45,9 +45,10 @@ export interface CutoverResult {
 }
 
 export async function migrateCastleCutover(
-  root: string,
+  folder: string,
   options: CutoverOptions = {},
 ): Promise<CutoverResult> {
+  const root = path.resolve(folder);
   const {
     cutoverActive,
     env = process.env,
@@ -94,7 +95,7 @@ async function migrate(run: Run): Promise<CutoverResult> {
   if (!isRetry && attempt.wasStamped) await attempt.mark('started_over');
 
   const fleet = await retireFleet(run);
-  const worktrees = await pruneWorktrees(run);
+  const worktrees = await pruneDangling(run);
   const steps = [
     ...attempt.stepsOf('stop-supervisor'),
     ...attempt.stepsOf('quiesce-worker').filter((step) => step.isDone || !hasUnit(step, fleet)),
@@ -109,7 +110,7 @@ async function migrate(run: Run): Promise<CutoverResult> {
     movesOf(steps),
     earlier?.at ?? new Date(deps.now?.() ?? Date.now()).toISOString(),
   );
-  await noticeStragglers(run, steps);
+  await noticeStragglers(run, fleet);
   deps.notice?.(summarizeReport(report));
   return {
     status: 'migrated',
@@ -118,44 +119,6 @@ async function migrate(run: Run): Promise<CutoverResult> {
     reportPath: await stamp(run, report),
     failures: failuresOf(steps),
   };
-}
-
-async function pruneWorktrees({ root, attempt, deps, isRetry, signal }: Run): Promise<CutoverWorktree[]> {
-  const worktrees = await observeWorktrees(root, deps);
-  const { actions } = planCastleCutover({
-    supervisor: null,
-    workers: [],
-    worktrees: isRetry ? [] : worktrees,
-  });
-  await attempt.intend(actions.map((action) => ({ action, processes: [] })));
-  const steps = attempt.stepsOf('prune-worktree').filter((step) => !step.isDone && !isKept(step, worktrees));
-  let byCaller: Promise<boolean | void> | undefined;
-  for (const { action } of steps) {
-    signal?.throwIfAborted();
-    let failure: string | null = null;
-    try {
-      if (!deps.pruneWorktrees) await pruneRegistration(root, action.subject);
-      else {
-        byCaller ??= (async () =>
-          deps.pruneWorktrees?.(
-            root,
-            steps.map((step) => step.action.subject),
-          ))();
-        if ((await byCaller) === false) failure = 'the host refused to prune it';
-      }
-    } catch (error) {
-      failure = errorMessage(error);
-    }
-    await attempt.settle(action, failure);
-  }
-  return worktrees;
-}
-
-// A folder may have come back, or been locked, since an earlier run meant to prune it.
-function isKept({ action }: Step, worktrees: CutoverWorktree[]): boolean {
-  return worktrees.some(
-    ({ path, present, keptBecause }) => path === action.subject && (present || keptBecause),
-  );
 }
 
 function whatStays(steps: Step[], fleet: Fleet, worktrees: CutoverWorktree[]): CutoverPlan['kept'] {

@@ -1,4 +1,5 @@
 // Ends the old supervisor and then its workers, and looks again after each, until there is nothing new.
+import path from 'node:path';
 import { followTree } from '../system/process-tree.js';
 import { type Attempt, type Intent, keyOf, type Step } from './attempt.js';
 import type { CutoverDeps } from './deps.js';
@@ -22,11 +23,11 @@ export interface Run {
 
 /** Gives the fleet as it was last seen. */
 export async function retireFleet(run: Run): Promise<Fleet> {
-  const { root, attempt, deps, signal } = run;
+  const { attempt, signal } = run;
   const tried = new Set<string>();
   for (let round = 1; ; round++) {
     signal?.throwIfAborted();
-    const fleet = await observeFleet(root, deps);
+    const fleet = await lookAtFleet(run);
     await noteNewcomers(run, fleet);
     const open = (kind: Step['action']['kind']): Step[] =>
       attempt
@@ -46,12 +47,19 @@ export async function retireFleet(run: Run): Promise<Fleet> {
   }
 }
 
-/** A worker in the journal may have been given a unit since. */
+/** A worker in the journal may have been given a unit since, by a run that reached ROOT by another path. */
 export function hasUnit({ action }: Step, { workers }: Fleet): boolean {
   return (
     action.kind === 'quiesce-worker' &&
-    workers.some((worker) => worker.workspace === action.path && !isPreCutoverWorker(worker))
+    workers.some((worker) => worker.workerId === path.basename(action.path) && !isPreCutoverWorker(worker))
   );
+}
+
+async function lookAtFleet({ root, attempt, deps }: Run): Promise<Fleet> {
+  const fleet = await observeFleet(root, deps);
+  await attempt.spare(fleet.workers);
+  for (const worker of fleet.workers) worker.unit = attempt.units.get(worker.workerId);
+  return fleet;
 }
 
 function whyNotGoOn(attempt: Attempt, untriedSupervisors: Step[], round: number): string | null {
@@ -93,15 +101,12 @@ async function stopStep(run: Run, step: Step, fleet: Fleet): Promise<void> {
 }
 
 // A worker that the supervisor started while we were stopping it ended with it, and its ticket counts too.
-async function noteWorkersCaughtAtBirth(
-  { root, attempt, deps }: Run,
-  { action }: Step,
-  before: SeenWorker[],
-): Promise<void> {
+async function noteWorkersCaughtAtBirth(run: Run, { action }: Step, before: SeenWorker[]): Promise<void> {
+  const { attempt } = run;
   const sinceMs = (attempt.steps.get(keyOf(action))?.intendedAtMs ?? Infinity) - MTIME_LAG_MS;
   const wasCaught = ({ live, pid, pidWrittenAtMs }: SeenWorker): boolean =>
     !live && (pidWrittenAtMs ?? 0) >= sinceMs && !before.some((earlier) => earlier.pid === pid);
-  const workers = (await observeFleet(root, deps)).workers
+  const workers = (await lookAtFleet(run)).workers
     .filter(wasCaught)
     .map((worker) => ({ ...worker, live: true }));
   for (const intent of intentsFor({ supervisor: null, workers })) {

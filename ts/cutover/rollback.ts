@@ -57,7 +57,7 @@ async function assertNothingRuns(root: string, attempt: Attempt): Promise<void> 
   if (running.size === 0) return;
   const listed = [...running].map(([pid, role]) => `pid ${String(pid)} (${role})`).join(', ');
   throw new CoppiceError('cutover_still_running', `Cannot roll back while these are running: ${listed}.`, {
-    hint: 'Stop the daemon (`systemctl --user stop redskilled`), then the fleet (`/afk fleet stop`), and try again.',
+    hint: 'Stop the daemon (`systemctl --user stop redskilled`), then the fleet (`/afk fleet stop`), and try again. If a pid file names a stranger, delete that file.',
   });
 }
 

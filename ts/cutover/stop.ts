@@ -1,5 +1,5 @@
 import { ownAncestors } from '../system/ancestors.js';
-import { errorMessage } from '../system/errors.js';
+import { errorCode, errorMessage } from '../system/errors.js';
 import {
   identifyProcess,
   isRunning,
@@ -52,7 +52,9 @@ export async function stopProcesses(
       survivors,
     };
   } catch (error) {
-    return { failure: errorMessage(error), survivors: [] };
+    const failure =
+      errorCode(error) === 'EACCES' ? `we may not look at pid ${pidOf(intent)}` : errorMessage(error);
+    return { failure, survivors: [] };
   }
 }
 
