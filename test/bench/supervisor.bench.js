@@ -6,12 +6,12 @@ import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { freePort } from '../supervisor/harness.js';
 import { coppiceBin } from '../support/locations.js';
 import { exec, launch } from '../support/programs.js';
-import { runSandboxed } from '../support/sandbox.js';
+import { enterSandbox } from '../support/sandbox.js';
 import { scratchFolder, writeFiles } from '../support/scratch.js';
+import { printHeader, printRow, race } from './stopwatch.js';
 
 const ROUNDS = 9;
 const IDLE_MS = 20_000;
@@ -19,18 +19,9 @@ const PM2_VERSION = '6.0.14';
 // Without these, pm2 asks its makers' server for its latest version.
 const PM2_OFFLINE = { PM2_PROGRAMMATIC: 'true', PM2_DISABLE_VERSION_CHECK: 'true' };
 
-if (process.argv[2] === undefined) {
-  const prefix = path.join(
-    process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'),
-    'coppice-bench-pm2',
-  );
-  const pm2 = path.join(prefix, 'node_modules/pm2/bin/pm2');
-  if (!existsSync(pm2)) {
-    exec('npm', ['install', '--ignore-scripts', '--prefix', prefix, `pm2@${PM2_VERSION}`]);
-  }
-  const again = [process.execPath, fileURLToPath(import.meta.url), pm2];
-  process.exit((await runSandboxed(again, { inherit: true })).exitCode);
-}
+// Before the sandbox, whose HOME would hide npm's settings and be thrown away.
+process.env.BENCH_PM2 ??= installPm2();
+await enterSandbox();
 
 const port = await freePort();
 const folder = writeFiles(scratchFolder(), {
@@ -38,7 +29,8 @@ const folder = writeFiles(scratchFolder(), {
 });
 const command = [process.execPath, path.join(folder, 'server.cjs')];
 const supervisor = (...args) => succeed(coppiceBin, 'supervisor', ...args);
-const pm2 = (...args) => succeed(process.argv[2], ...args);
+const pm2 = (...args) => succeed(process.env.BENCH_PM2, ...args);
+const median = async (measure) => (await race(ROUNDS, [measure]))[0];
 
 const bootMs = await median(async () => {
   const startedMs = performance.now();
@@ -65,25 +57,31 @@ const daemon = await idleCost(
 );
 await pm2('kill');
 
-const row = (name, gapMs, { share, megabytes }) =>
-  `| ${name} | ${gapMs.toFixed(0)} ms | ${(gapMs - bootMs).toFixed(0)} ms | ${share.toFixed(2)}% | ${megabytes.toFixed(0)} MB |`;
-console.log(
-  `| Median of ${ROUNDS} | Port closed | Beyond the service's ${bootMs.toFixed(0)} ms boot | Idle share of a core | Resident |`,
-);
-console.log('| --- | --- | --- | --- | --- |');
-console.log(row('`coppice supervisor upgrade`', upgradeMs, watcher));
-console.log(row(`\`pm2 restart\` (${PM2_VERSION})`, restartMs, daemon));
+const figures = (gapMs, { share, megabytes }) => [
+  `${gapMs.toFixed(0)} ms`,
+  `${(gapMs - bootMs).toFixed(0)} ms`,
+  `${share.toFixed(2)}%`,
+  `${megabytes.toFixed(0)} MB`,
+];
+const beyondBoot = `Beyond the service's ${bootMs.toFixed(0)} ms boot`;
+printHeader(`Median of ${ROUNDS}`, 'Port closed', beyondBoot, 'Idle share of a core', 'Resident');
+printRow('`coppice supervisor upgrade`', ...figures(upgradeMs, watcher));
+printRow(`\`pm2 restart\` (${PM2_VERSION})`, ...figures(restartMs, daemon));
+
+function installPm2() {
+  const cache = process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache');
+  const prefix = path.join(cache, 'coppice-bench-pm2');
+  const program = path.join(prefix, 'node_modules/pm2/bin/pm2');
+  if (!existsSync(program)) {
+    exec('npm', ['install', '--ignore-scripts', '--prefix', prefix, `pm2@${PM2_VERSION}`]);
+  }
+  return program;
+}
 
 async function succeed(...args) {
   const result = await launch(process.execPath, args, { cwd: folder, env: PM2_OFFLINE }).result;
   if (result.exitCode !== 0) throw new Error(`${args.join(' ')} failed: ${result.stderr}`);
   return result;
-}
-
-async function median(measure) {
-  const values = [];
-  while (values.length < ROUNDS) values.push(await measure());
-  return values.toSorted((one, other) => one - other)[Math.floor(ROUNDS / 2)];
 }
 
 async function closedMs(replace) {
