@@ -1,9 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { autostart } from '../../dist/autostart/index.js';
 import { windowsCommand } from '../../dist/autostart/quoting.js';
+import { helperCommand } from '../../dist/supervisor/launch.js';
+import { layoutOf } from '../../dist/supervisor/layout.js';
+import { FAKE_LAUNCHCTL, fakePrograms } from '../schedule/projects.js';
 import { testIf } from '../support/needs.js';
 import { launch } from '../support/programs.js';
-import { freshHome } from '../support/scratch.js';
+import { freshHome, scratchFolder, writeFiles } from '../support/scratch.js';
 import { AWKWARD_WORDS, CONTROL_WORDS } from './samples.js';
 
 // On a Mac, the launchd back end would reach the user's real session.
@@ -56,4 +59,21 @@ test('text that a format cannot hold is refused', async (t) => {
   await t.throwsAsync(autostart('win32').install({ ...entry, argv: ['x'.repeat(300)] }), {
     code: 'autostart_too_long',
   });
+});
+
+test('a launch agent is loaded again only once launchd has let go of it, and is then started', async (t) => {
+  freshHome();
+  const [folder, { PATH }] = [fakePrograms({ launchctl: FAKE_LAUNCHCTL }), process.env];
+  process.env.PATH = `${folder}:${PATH}`;
+  t.teardown(() => (process.env.PATH = PATH));
+  await autostart('darwin').install(entry);
+  for (const time of ['first', 'second']) t.true(await autostart('darwin').restart(entry.name), time);
+  t.is(readFileSync(`${folder}/state`, 'utf8'), 'started\n');
+});
+
+test("a service's entry names a Node that outlasts Homebrew's next upgrade", (t) => {
+  const [prefix, { execPath }] = [writeFiles(scratchFolder(), { 'opt/node/bin/node': '' }), process];
+  process.execPath = `${prefix}/Cellar/node/22.1.0/bin/node`;
+  t.teardown(() => (process.execPath = execPath));
+  t.is(helperCommand(layoutOf('web'), 'watch')[0], `${prefix}/opt/node/bin/node`);
 });

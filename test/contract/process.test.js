@@ -143,7 +143,9 @@ unix('a stop takes orphans of the session, and children that are forked meanwhil
 });
 
 linux('a zombie is gone, a thread is no process, and a name may hold anything', async (t) => {
-  const parent = await background(t, 'sh', ['-c', 'sleep 0.2 & exec sleep 120']);
+  // The child ends only once its parent is a program that will not reap it.
+  const script = '(until grep -qx sleep /proc/$$/comm; do sleep 0.01; done) & exec sleep 120';
+  const parent = await background(t, 'sh', ['-c', script]);
   const zombie = await eventually(() =>
     readdirSync('/proc').find((pid) => {
       try {

@@ -11,8 +11,13 @@ const misuse = (): unknown => clean({ olderThanMs: '7d' });
 const watching: managed.StepOptions = { onProgress: ({ done }: managed.Progress) => console.error(done) };
 const listing = (binding: managed.Binding): Promise<managed.InventoryResult> =>
   managed.takeInventory(binding, watching);
+const giveBack = (lock: supervisor.HandoffLock): { ok: true } | supervisor.HandoffLockFailure =>
+  supervisor.releaseWindowsSupervisorHandoffLock(lock);
+const portOf = ({ port }: supervisor.HandoffPayloads['verifyPortFree']): number => port;
 
 const functions = [
+  giveBack,
+  portOf,
   scanning,
   misuse,
   undo,

@@ -25,3 +25,14 @@ export function fakePrograms(scripts) {
 /** Keeps a table in a plain file, so that no test can reach a real crontab. */
 export const FAKE_CRONTAB = `table="$(dirname "$0")/table"
   if [ "$1" = - ]; then cat >"$table"; elif [ -e "$table" ]; then cat "$table"; else echo 'no crontab for you' >&2; exit 1; fi`;
+
+/** Like the real one, it keeps a label for a while after `bootout`, and refuses to load it meanwhile. */
+export const FAKE_LAUNCHCTL = `file="$(dirname "$0")/state"; state=$(cat "$file" 2>/dev/null)
+  case $1:$state in
+    bootstrap:) echo loaded >"$file";;
+    bootstrap:*) exit 5;;
+    *:) exit 113;;
+    kickstart:*) echo started >"$file";;
+    bootout:*) echo leaving >"$file";;
+    print:leaving) rm "$file";;
+  esac`;

@@ -6,7 +6,7 @@ import { planFile } from '../../dist/schedule/plan.js';
 import { testIf } from '../support/needs.js';
 import { coppice, exec } from '../support/programs.js';
 import { freshHome, scratchFolder, writeFiles } from '../support/scratch.js';
-import { FAKE_CRONTAB, fakePrograms } from './projects.js';
+import { FAKE_CRONTAB, FAKE_LAUNCHCTL, fakePrograms } from './projects.js';
 
 const test = testIf(process.platform !== 'win32', 'a POSIX shell');
 const PATH = process.env.PATH;
@@ -44,7 +44,8 @@ test('a line break never reaches a crontab', async (t) => {
 });
 
 test('launchd gets a calendar entry, and loses it again', async (t) => {
-  const file = usePrograms({ launchctl: 'echo "$1" >>"$0.calls"' });
+  const file = usePrograms({ launchctl: FAKE_LAUNCHCTL });
+  await SCHEDULERS.launchd.install({ ...ENTRY, hour: 4 });
   const { location, warning } = await SCHEDULERS.launchd.install(ENTRY);
   const plist = readFileSync(location, 'utf8').replace(/>\s+</g, '><');
   t.true(
@@ -54,9 +55,10 @@ test('launchd gets a calendar entry, and loses it again', async (t) => {
   );
   t.true(plist.includes('<string>a&#60;b&#62;&#38;&#34;c&#34;</string>'));
   t.is(warning, null);
+  t.is(readFileSync(file('state'), 'utf8'), 'loaded\n');
   t.true(await SCHEDULERS.launchd.remove(ENTRY.name));
   t.is(await SCHEDULERS.launchd.inspect(ENTRY.name), null);
-  t.is(readFileSync(file('launchctl.calls'), 'utf8'), 'bootout\nbootstrap\nprint\nbootout\n');
+  t.false(existsSync(file('state')));
 });
 
 test('Task Scheduler gets a daily task in UTF-16, and loses it again', async (t) => {

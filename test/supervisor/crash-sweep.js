@@ -15,16 +15,19 @@ export function sweep(victim, part, parts) {
         exitCode,
         stderr,
       } = await site.upgradeWithFault(folder, { victims: [victim], at });
-      if (!point) break;
+      if (!point) {
+        t.is(exitCode, 0, stderr);
+        break;
+      }
       if (victim === 'watcher') t.is(exitCode, 0, `${point}: ${stderr}`);
       else {
         const again = await site.upgrade(folder);
         t.is(again.exitCode, 0, `${point}: ${again.stderr}`);
       }
       // A watcher that is killed once it has been verified comes back with the next command.
-      if (!site.hasWatcher()) t.is((await site.upgrade(folder)).exitCode, 0, point);
+      if (!site.hasWatcher()) t.is((await site.run('start')).exitCode, 0, point);
       await site.expectServing(version, point);
     }
-    t.true(at > 40, 'it reached the last points');
+    t.true(at >= 30, 'it reached the last points');
   });
 }

@@ -1,5 +1,7 @@
 // An upgrade that sends SIGKILL, to itself or to the watcher, at one point. The points lie before and after each
-// hook and each record that is published. `at` is a point's number or name; it prints the name when it fires.
+// record that is published, and after each hook. Before a hook is no further point, since nothing changes between
+// one point and the next hook. `at` is a point's name, or its number counted from the first that is named `from`.
+// It prints the name when it fires.
 import fs from 'node:fs';
 import path from 'node:path';
 import { upgrade } from '../../dist/supervisor/installer/commands.js';
@@ -8,13 +10,14 @@ import { layoutOf } from '../../dist/supervisor/layout.js';
 import { isRunning, ownProcess, signalProcess } from '../../dist/system/process-identity.js';
 import { eventually } from '../support/programs.js';
 
-const { name, request, victims, at } = JSON.parse(process.argv[2]);
+const { name, request, victims, at, from } = JSON.parse(process.argv[2]);
 const layout = layoutOf(name);
-let [count, hasFired] = [0, false];
+let [count, isCounting, hasFired] = [0, from === undefined, false];
 let killed;
 
 function point(label) {
-  if (hasFired || ![count++, label].includes(at)) return;
+  isCounting ||= label === from;
+  if (!isCounting || hasFired || ![count++, label].includes(at)) return;
   hasFired = true;
   fs.writeSync(1, label);
   const watcher = liveHeartbeat(layout)?.watcher;
@@ -35,7 +38,6 @@ const wrapHooks = (hooks) =>
     get: (_, hook) =>
       hooks[hook] &&
       (async (payload) => {
-        point(`before ${String(hook)}`);
         const reply = await hooks[hook](payload);
         point(`after ${String(hook)}`);
         return reply;

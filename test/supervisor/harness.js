@@ -4,6 +4,7 @@ import http from 'node:http';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import psList from 'ps-list';
+import { upgrade } from '../../dist/supervisor/installer/commands.js';
 import { layoutOf } from '../../dist/supervisor/layout.js';
 import { isPortFree } from '../../dist/supervisor/port.js';
 import { readHeartbeat, readState } from '../../dist/supervisor/records.js';
@@ -69,6 +70,21 @@ export async function makeSite(t, { autostart = false } = {}) {
       const plan = JSON.stringify({ name, request: { cwd, command: site.command }, ...fault });
       return launch(process.execPath, [path.join(root, 'test/supervisor/faulty-upgrade.js'), plan]).result;
     },
+    /** An upgrade that gives up on its service as soon as `before` has ended, so that no test races a clock. */
+    impatientUpgrade(cwd, before) {
+      const wrapHooks = (hooks) => {
+        const wrapped = Object.create(hooks);
+        wrapped.verifyReady = async (payload) => {
+          if (payload.target.control_hash !== site.state().good.control_hash) {
+            await eventually(() => site.heartbeat().service);
+            await before();
+          }
+          return hooks.verifyReady(payload);
+        };
+        return wrapped;
+      };
+      return upgrade(layout, { cwd, command: site.command, readyTimeoutMs: 1 }, { wrapHooks });
+    },
     status: async () => (await site.run('status', '--json')).json.services[0],
     version: async () => (await ask(port))?.version,
     heartbeat: () => readHeartbeat(layout),
@@ -88,12 +104,13 @@ export async function makeSite(t, { autostart = false } = {}) {
     /** Waits for exactly one watcher and one service of that version, with nothing left to do. */
     async expectServing(version, message) {
       const isSettled = async () => {
-        const [answer, pids] = [await ask(port), await site.pids()];
-        const { watcher, service } = site.heartbeat();
-        const areTheTwo = pids.length === 2 && pids.includes(watcher.pid) && pids.includes(service?.pid);
-        return (
-          answer?.version === version && answer.pid === service?.pid && areTheTwo && !site.state().pending
-        );
+        if (site.state().pending) return false;
+        const answer = await ask(port);
+        if (answer?.version !== version) return false;
+        // Last, since it is the costly one.
+        const [pids, { watcher, service }] = [await site.pids(), site.heartbeat()];
+        const areTheTwo = pids.length === 2 && pids.includes(watcher.pid) && pids.includes(answer.pid);
+        return areTheTwo && answer.pid === service?.pid;
       };
       await eventually(isSettled).catch(() =>
         t.fail(`${message ?? ''}\n${readFileSync(layout.log, 'utf8')}`),

@@ -15,6 +15,8 @@ test('a service is installed, upgraded, revived, rolled back and removed without
   const folder = site.release('v2');
   t.is((await site.upgrade(folder)).exitCode, 0);
   t.is(await site.version(), 'v2');
+  // Under Wine 8, Ctrl-Break does not arrive.
+  if (!process.env.TEST_WINE) t.deepEqual(site.lines('polite-stops'), ['v1']);
 
   site.release('v2 patched', {}, folder);
   t.is((await site.upgrade(folder)).exitCode, 0);
@@ -34,6 +36,7 @@ test('a service is installed, upgraded, revived, rolled back and removed without
   const broken = await site.upgrade(site.release('v3', { crashes: true }));
   t.is(broken.exitCode, 1);
   t.regex(broken.stderr, /v3 cannot boot.*ended 3 times.*serving again/s);
+  t.notRegex(broken.stderr, /v2 patched is booting/);
   t.is(await site.version(), 'v2 patched');
   await site.expectServing('v2 patched');
   t.regex((await site.status()).lastFailure, /ended 3 times/);

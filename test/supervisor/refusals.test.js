@@ -69,15 +69,16 @@ test('a busy port names its holder, who is never killed', async (t) => {
 test('a stranger who takes the port in mid-upgrade is not mistaken for the service', async (t) => {
   const site = await makeSite(t);
   await site.install();
-  const upgrading = site.upgrade(site.release('v2', { bootMs: 120_000 }), '--ready-timeout', '5s');
-  await eventually(() => site.lines('boots').includes('v2'));
-  const stranger = await startStranger(t, site.port);
-  expectFailure(
-    t,
-    await upgrading,
-    3,
-    new RegExp(`another process serves.*\\(pid ${stranger.pid}\\).*supervisor start`, 's'),
+  let stranger;
+  const upgrading = site.impatientUpgrade(site.release('v2', { bootMs: 120_000 }), async () => {
+    stranger = await startStranger(t, site.port);
+  });
+  const { message, hint } = await t.throwsAsync(upgrading, { code: 'supervisor_down' });
+  t.regex(
+    `${message} ${hint}`,
+    new RegExp(`another process serves.*\\(pid ${stranger.pid}\\).*supervisor start`),
   );
+  t.like(await site.status(), { state: 'down' }, 'nothing is left to start the rejected version');
   await stranger.stop();
   t.is((await site.run('start')).exitCode, 0);
   await site.expectServing('v1');

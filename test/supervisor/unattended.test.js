@@ -10,7 +10,8 @@ const killUpgrader = (site, at, settings) =>
 
 async function cutPower(site, at) {
   await site.upgradeWithFault(site.release(at), { victims: ['watcher', 'upgrader'], at });
-  const { service } = site.heartbeat();
+  const { watcher, service } = site.heartbeat();
+  await kill(watcher);
   if (service) await kill(service);
 }
 

@@ -26,9 +26,10 @@ test('words and variables arrive as given, flags keep their last value, and roll
 test('with a ready URL, a service that listens but answers 500 is rolled back', async (t) => {
   const site = await makeSite(t);
   await site.install({}, '--ready-url', `http://127.0.0.1:${site.port}/health`);
-  const result = await site.upgrade(site.release('v2', { status: 500 }), '--ready-timeout', '5s');
-  t.is(result.exitCode, 1);
-  t.regex(result.stderr, /health answers 500/);
+  await t.throwsAsync(
+    site.impatientUpgrade(site.release('v2', { status: 500 }), () => eventually(() => ask(site.port))),
+    { code: 'supervisor_rolled_back', message: /health answers 500/ },
+  );
   await site.expectServing('v1');
 });
 

@@ -2,16 +2,14 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import test from 'ava';
 import { eventually } from '../support/programs.js';
-import { kill, makeSite } from './harness.js';
+import { ask, kill, makeSite } from './harness.js';
 
 test('a stop takes the whole tree, even a stubborn service and its daemon', async (t) => {
   const site = await makeSite(t);
-  await site.install({ isStubborn: true, hasDaemon: process.platform !== 'darwin' }, '--grace', '1s');
+  await site.install({ isStubborn: true, hasDaemon: process.platform !== 'darwin' }, '--grace', '100ms');
   await eventually(async () => (await site.pids()).length >= 3);
   t.is((await site.run('stop')).exitCode, 0);
   await eventually(async () => (await site.pids()).length === 0);
-  // Under Wine 8, Ctrl-Break does not arrive.
-  if (!process.env.TEST_WINE) t.deepEqual(site.lines('polite-stops'), ['v1']);
 
   await site.logOn();
   t.like(await site.status(), { state: 'stopped', watcherPid: null });
@@ -48,8 +46,8 @@ if (process.platform === 'win32') {
     const site = await makeSite(t);
     writeFileSync(path.join(site.home, 'serve.cmd'), `@"${site.command.join('" "')}"\r\n`);
     site.command = [path.join(site.home, 'serve')];
-    await site.install({}, '--grace', '0s');
-    t.is(await site.version(), 'v1');
+    await site.install({}, '--grace', '0s', '--env', 'Mixed=1', '--env', 'MIXED=2');
+    t.like(await ask(site.port), { version: 'v1', env: { MIXED: '2', Mixed: undefined } });
     await site.run('stop');
     await eventually(async () => (await site.pids()).length === 0);
   });

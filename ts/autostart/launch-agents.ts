@@ -1,10 +1,15 @@
 import os from 'node:os';
 import path from 'node:path';
+import { poll } from '../system/poll.js';
 import { run, type RunResult } from '../system/subprocess.js';
-import { OWNER_MARK } from './owned-file.js';
+import { isOwnedFile, OWNER_MARK, removeOwnedFile } from './owned-file.js';
 import { xmlText } from './quoting.js';
 
-export type PlistValue = string | number | boolean | readonly PlistValue[] | { [key: string]: PlistValue };
+// From SIGTERM to SIGKILL. launchd's own few seconds would cut a polite stop short.
+const EXIT_TIMEOUT_SECONDS = 60;
+const UNLOAD_WAIT_MS = (EXIT_TIMEOUT_SECONDS + 10) * 1000;
+
+type PlistValue = string | number | boolean | readonly PlistValue[] | { [key: string]: PlistValue };
 
 export function renderPlist(settings: Record<string, PlistValue>): string {
   return [
@@ -12,7 +17,7 @@ export function renderPlist(settings: Record<string, PlistValue>): string {
     '<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">',
     `<!-- ${OWNER_MARK} -->`,
     '<plist version="1.0">',
-    ...plistLines(settings),
+    ...plistLines({ ...settings, ExitTimeOut: EXIT_TIMEOUT_SECONDS }),
     '</plist>\n',
   ].join('\n');
 }
@@ -21,13 +26,44 @@ export function agentFile(label: string): string {
   return path.join(os.homedir(), 'Library', 'LaunchAgents', `${label}.plist`);
 }
 
-/** The domain of the user's desktop session, or with a label one agent in it. */
-export function launchdTarget(label?: string): string {
-  return `gui/${process.getuid?.()}${label === undefined ? '' : `/${label}`}`;
+/** Unloads the agent, if it is loaded, and waits until launchd has let go of it. */
+export async function unloadAgent(label: string): Promise<void> {
+  await launchctl('bootout', serviceTarget(label));
+  // `bootout` can return while the program is still ending, and until it has, the label cannot be loaded again.
+  await poll(UNLOAD_WAIT_MS, async () => !(await isAgentLoaded(label)));
 }
 
-export function launchctl(...args: string[]): Promise<RunResult> {
-  return run('launchctl', args, { timeoutMs: 60_000 });
+/** launchd reads an agent's file only when it loads it. Gives whether it did. */
+export async function reloadAgent(label: string): Promise<boolean> {
+  await unloadAgent(label);
+  return (await launchctl('bootstrap', desktopDomain(), agentFile(label))).exitCode === 0;
+}
+
+export async function isAgentLoaded(label: string): Promise<boolean> {
+  return (await launchctl('print', serviceTarget(label))).exitCode === 0;
+}
+
+/** Does nothing to an agent that is running. */
+export async function startAgent(label: string): Promise<void> {
+  await launchctl('kickstart', serviceTarget(label));
+}
+
+/** Gives whether there was one of ours. */
+export async function removeAgent(label: string): Promise<boolean> {
+  if (await isOwnedFile(agentFile(label))) await unloadAgent(label);
+  return removeOwnedFile(agentFile(label));
+}
+
+function desktopDomain(): string {
+  return `gui/${process.getuid?.()}`;
+}
+
+function serviceTarget(label: string): string {
+  return `${desktopDomain()}/${label}`;
+}
+
+function launchctl(...args: string[]): Promise<RunResult> {
+  return run('launchctl', args, { timeoutMs: UNLOAD_WAIT_MS });
 }
 
 function plistLines(value: PlistValue): string[] {

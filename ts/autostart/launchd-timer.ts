@@ -1,7 +1,10 @@
 import type { Registration } from './entry.js';
-import { agentFile, launchctl, launchdTarget, renderPlist } from './launch-agents.js';
-import { isOwnedFile, removeOwnedFile, writeOwnedFile } from './owned-file.js';
+import { agentFile, isAgentLoaded, reloadAgent, removeAgent, renderPlist } from './launch-agents.js';
+import { isOwnedFile, writeOwnedFile } from './owned-file.js';
 import type { Scheduler } from './scheduler.js';
+
+const NOT_LOADED =
+  'launchd has not loaded it. It will when you next log on to the desktop, unless it is turned off in Login Items.';
 
 export const launchdTimer: Scheduler = {
   isAvailable: () => Promise.resolve(process.platform === 'darwin'),
@@ -15,9 +18,7 @@ export const launchdTimer: Scheduler = {
       Nice: 10,
     });
     await writeOwnedFile(agentFile(name), plist);
-    // launchd reads the file only when it loads the agent.
-    await launchctl('bootout', launchdTarget(name));
-    await launchctl('bootstrap', launchdTarget(), agentFile(name));
+    await reloadAgent(name);
     return registration(name);
   },
 
@@ -25,16 +26,9 @@ export const launchdTimer: Scheduler = {
     return (await isOwnedFile(agentFile(name))) ? registration(name) : null;
   },
 
-  async remove(name) {
-    if (await isOwnedFile(agentFile(name))) await launchctl('bootout', launchdTarget(name));
-    return removeOwnedFile(agentFile(name));
-  },
+  remove: removeAgent,
 };
 
 async function registration(name: string): Promise<Registration> {
-  const isLoaded = (await launchctl('print', launchdTarget(name))).exitCode === 0;
-  return {
-    location: agentFile(name),
-    warning: isLoaded ? null : 'launchd has not loaded it, and will when you next log on to the desktop.',
-  };
+  return { location: agentFile(name), warning: (await isAgentLoaded(name)) ? null : NOT_LOADED };
 }

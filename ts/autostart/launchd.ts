@@ -1,6 +1,6 @@
 import type { Autostart } from './entry.js';
-import { agentFile, launchctl, launchdTarget, renderPlist } from './launch-agents.js';
-import { isOwnedFile, removeOwnedFile, writeOwnedFile } from './owned-file.js';
+import { agentFile, reloadAgent, removeAgent, renderPlist, startAgent } from './launch-agents.js';
+import { isOwnedFile, writeOwnedFile } from './owned-file.js';
 
 export const launchdAutostart: Autostart = {
   async install({ name, argv }) {
@@ -13,6 +13,8 @@ export const launchdAutostart: Autostart = {
       ThrottleInterval: 2,
       // The program ends its own children, and some of them must outlive it.
       AbandonProcessGroup: true,
+      // Any other type has its CPU and disk use throttled.
+      ProcessType: 'Interactive',
     });
     await writeOwnedFile(agentFile(name), plist);
     return { location: agentFile(name), warning: null };
@@ -23,14 +25,11 @@ export const launchdAutostart: Autostart = {
   },
 
   async restart(name) {
-    if (!(await this.find(name))) return false;
-    // launchd reads the file only when it loads the agent, and loading starts it.
-    await launchctl('bootout', launchdTarget(name));
-    return (await launchctl('bootstrap', launchdTarget(), agentFile(name))).exitCode === 0;
+    if (!(await this.find(name)) || !(await reloadAgent(name))) return false;
+    // launchd may put off the start that `RunAtLoad` asks for.
+    await startAgent(name);
+    return true;
   },
 
-  async remove(name) {
-    if (await this.find(name)) await launchctl('bootout', launchdTarget(name));
-    return removeOwnedFile(agentFile(name));
-  },
+  remove: removeAgent,
 };

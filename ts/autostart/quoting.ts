@@ -13,8 +13,7 @@ export function systemdCommand(argv: readonly string[]): string {
   return words.map((word) => systemdWord(word).replaceAll('$', '$$$$')).join(' ');
 }
 
-/** One word of a setting that takes quotes and expands no variables, such as `Environment=`. */
-export function systemdWord(word: string): string {
+function systemdWord(word: string): string {
   if (word.includes('\0')) throw unquotable(word, 'a systemd unit');
   const escaped = word
     .replace(/["\\]/g, '\\$&')

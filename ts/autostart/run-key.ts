@@ -1,5 +1,5 @@
-import path from 'node:path';
 import { CoppiceError } from '../system/errors.js';
+import { systemProgram } from '../system/programs.js';
 import { describeRun, run, type RunResult } from '../system/subprocess.js';
 import type { Autostart } from './entry.js';
 import { windowsCommand } from './quoting.js';
@@ -32,11 +32,6 @@ export const runKeyAutostart: Autostart = {
     return true;
   },
 };
-
-/** By its whole path, since Windows would look in the current folder first. */
-export function systemProgram(name: string): string {
-  return path.join(process.env.SystemRoot ?? String.raw`C:\Windows`, 'System32', name);
-}
 
 function reg(operation: string, name: string, ...args: string[]): Promise<RunResult> {
   return run(systemProgram('reg.exe'), [operation, RUN_KEY, '/v', name, ...args], { timeoutMs: 60_000 });

@@ -7,14 +7,12 @@ import { errorCode, unlessMissing } from '../system/errors.js';
 import { run, type RunResult } from '../system/subprocess.js';
 import { OWNER_MARK, removeOwnedFile, writeOwnedFile } from './owned-file.js';
 
-/** Sections, and in each its settings. Values are quoted already; a list repeats its key. */
-export type UnitSections = Record<string, Record<string, string | readonly string[]>>;
+/** Sections, and in each its settings. Values are quoted already. */
+type UnitSections = Record<string, Record<string, string>>;
 
-export function renderUnit(sections: UnitSections): string {
+function renderUnit(sections: UnitSections): string {
   const blocks = Object.entries(sections).map(([section, settings]) => {
-    const lines = Object.entries(settings).flatMap(([key, values]) =>
-      [values].flat().map((value) => `${key}=${value}\n`),
-    );
+    const lines = Object.entries(settings).map(([key, value]) => `${key}=${value}\n`);
     return `[${section}]\n${lines.join('')}`;
   });
   return [`# ${OWNER_MARK}\n`, ...blocks].join('\n');

@@ -1,10 +1,10 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
+import { systemProgram } from '../system/programs.js';
 import { run, type RunResult } from '../system/subprocess.js';
 import type { Registration } from './entry.js';
 import { windowsCommand, xmlText } from './quoting.js';
-import { systemProgram } from './run-key.js';
 import { assertSchedulerAgreed } from './scheduler-error.js';
 import { clockTime, type DailyEntry, type Scheduler } from './scheduler.js';
 

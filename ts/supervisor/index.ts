@@ -1,13 +1,17 @@
 // `coppice/supervisor`. The names are those of dsh-crew's lifecycle module, whose callers can switch to it.
-export type { HandoffHooks } from './handoff/hooks.js';
+export type { HandoffHooks, Payloads as HandoffPayloads } from './handoff/hooks.js';
 export {
   clearJournal as clearWindowsSupervisorHandoffJournal,
+  type JournalLocation as HandoffJournalLocation,
   journalPath as windowsSupervisorHandoffJournalPath,
+  type JournalRead as HandoffJournalRead,
   readJournal as readWindowsSupervisorHandoffJournal,
   writeJournal as writeWindowsSupervisorHandoffJournal,
 } from './handoff/journal.js';
 export {
   acquireHandoffLock as acquireWindowsSupervisorHandoffLock,
+  type HandoffLock,
+  type LockFailure as HandoffLockFailure,
   lockPath as windowsSupervisorHandoffLockPath,
   releaseHandoffLock as releaseWindowsSupervisorHandoffLock,
 } from './handoff/lock.js';

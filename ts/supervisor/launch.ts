@@ -1,13 +1,14 @@
 import path from 'node:path';
 import { ensureFolder } from '../durable/folders.js';
 import { type Detached, launchDetached } from '../system/detached.js';
+import { lastingNodePath } from '../system/own-command.js';
 import type { Layout } from './layout.js';
 import { RUNTIME_VARIABLE } from './service-tree.js';
 
 export type HelperJob = 'watch' | 'resume' | 'detach';
 
 export function helperCommand(layout: Layout, job: HelperJob): [string, ...string[]] {
-  return [process.execPath, layout.launcher, job];
+  return [lastingNodePath(), layout.launcher, job];
 }
 
 export async function launchHelper(layout: Layout, job: HelperJob): Promise<Detached> {

@@ -1,11 +1,11 @@
 import { addon } from '../system/addon.js';
-import { describeRun, run } from '../system/subprocess.js';
+import { macPortHolders } from './port-macos.js';
 import type { Runtime } from './records.js';
 import { serviceMembers } from './service-tree.js';
 
 /** For each socket that listens on the port, the pids that we can see holding it. */
 export async function portHolders(port: number): Promise<number[][]> {
-  return process.platform === 'darwin' ? askLsof(port) : addon().portHolders(port);
+  return process.platform === 'darwin' ? macPortHolders(port) : addon().portHolders(port);
 }
 
 export async function isPortFree(port: number): Promise<boolean> {
@@ -21,10 +21,4 @@ export async function whoServes(
   if (sockets.some((holders) => holders.length === 0)) return 'unseen';
   const members = new Set(runtime ? (await serviceMembers(runtime)).map(({ pid }) => pid) : []);
   return sockets.every((holders) => holders.some((pid) => members.has(pid))) ? 'service' : 'stranger';
-}
-
-async function askLsof(port: number): Promise<number[][]> {
-  const result = await run('/usr/sbin/lsof', ['-t', '-nP', `-iTCP:${port}`, '-sTCP:LISTEN']);
-  if (result.failure) throw new Error(`lsof failed: ${describeRun(result)}`);
-  return (result.stdout.toString().match(/\d+/g) ?? []).map((pid) => [Number(pid)]);
 }

@@ -1,10 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { addon } from '../system/addon.js';
 import { errorCode } from '../system/errors.js';
-import { isRunning, type ProcessIdentity, type ProcessInfo } from '../system/process-identity.js';
+import { poll } from '../system/poll.js';
+import {
+  identifyProcess,
+  isRunning,
+  type ProcessIdentity,
+  type ProcessInfo,
+} from '../system/process-identity.js';
 import { stopTree } from '../system/process-stop.js';
 import { followTree } from '../system/process-tree.js';
-import { poll } from './poll.js';
 import type { Runtime } from './records.js';
 
 /** The service's descendants inherit it, so it marks even those that have cut every other tie. */
@@ -17,6 +22,16 @@ export function isAlive(identity: ProcessIdentity): boolean {
   } catch (error) {
     if (errorCode(error) === 'EACCES') return false;
     throw error;
+  }
+}
+
+/** Whether the system refuses to say what has this pid. */
+export function isHidden({ pid }: ProcessIdentity): boolean {
+  try {
+    identifyProcess(pid);
+    return false;
+  } catch (error) {
+    return errorCode(error) === 'EACCES';
   }
 }
 

@@ -14,8 +14,10 @@ export declare class HeldChild {
   /** Zero once it is closed. */
   get pid(): number
   release(): void
-  /** Lets go of the child, and gives how it ended if it has. */
-  close(): string | null
+  /** Kills it if it still runs, and gives how it ended. Null once it is closed. */
+  end(): string | null
+  /** Lets go of the child. One that was released runs on. */
+  close(): void
 }
 
 export declare class KernelLock {

@@ -6,8 +6,8 @@ export function ownCommand(...args: string[]): string[] {
   return [lastingNodePath(), fileURLToPath(new URL('../bin/coppice.js', import.meta.url)), ...args];
 }
 
-// Homebrew and snap delete a version's folder after an upgrade, and keep a link to the current one.
-function lastingNodePath(): string {
+/** Homebrew and snap delete a version's folder after an upgrade, and keep a link to the current one. */
+export function lastingNodePath(): string {
   const linked = process.execPath
     .replace(/\/Cellar\/([^/]+)\/[^/]+\//, '/opt/$1/')
     .replace(/^(\/snap\/[^/]+)\/\d+\//, '$1/current/');

@@ -25,3 +25,8 @@ async function isExecutable(file: string): Promise<boolean> {
     return false;
   }
 }
+
+/** One of Windows's own, by its whole path, since Windows would look in the current folder first. */
+export function systemProgram(name: string): string {
+  return path.join(process.env.SystemRoot ?? String.raw`C:\Windows`, 'System32', name);
+}

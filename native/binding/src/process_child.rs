@@ -40,10 +40,16 @@ impl HeldChild {
         self.0.as_mut().map_or(Ok(()), child::HeldChild::release).map_err(to_js)
     }
 
-    /// Lets go of the child, and gives how it ended if it has.
+    /// Kills it if it still runs, and gives how it ended. Null once it is closed.
     #[napi(catch_unwind)]
-    pub fn close(&mut self) -> napi::Result<Option<String>> {
-        self.0.take().map_or(Ok(None), |mut child| child.ending()).map_err(to_js)
+    pub fn end(&mut self) -> napi::Result<Option<String>> {
+        self.0.as_mut().map(child::HeldChild::end).transpose().map_err(to_js)
+    }
+
+    /// Lets go of the child. One that was released runs on.
+    #[napi]
+    pub fn close(&mut self) {
+        self.0 = None;
     }
 }
 

@@ -23,7 +23,7 @@ export function toRequest(command: string[], flags: DefinitionFlags): Request {
     graceMs: ifGiven(grace, (text) => parseDurationMs(text, '--grace')),
     cwd,
     env: Object.fromEntries(env.map(parseVariable)),
-    unsetEnv,
+    unsetEnv: unsetEnv?.map(variableName),
     autostart,
   };
 }
@@ -50,8 +50,13 @@ function parseUrl(text: string): string {
 
 function parseVariable(text: string): [string, string] {
   const [, name, value = ''] = /^([a-z_]\w*)=(.*)$/is.exec(text) ?? [];
-  if (name !== undefined) return [name, value];
+  if (name !== undefined) return [variableName(name), value];
   throw usageError(
     `--env wants NAME=VALUE, with letters, digits and underscores in NAME, but got "${text}".`,
   );
+}
+
+// To Windows, `Path` and `PATH` are one variable.
+function variableName(name: string): string {
+  return process.platform === 'win32' ? name.toUpperCase() : name;
 }

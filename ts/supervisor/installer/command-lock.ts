@@ -4,8 +4,8 @@ import path from 'node:path';
 import { ensureFolder } from '../../durable/folders.js';
 import { type HeldLock, tryLock } from '../../durable/lock.js';
 import { CoppiceError } from '../../system/errors.js';
+import { poll } from '../../system/poll.js';
 import type { Layout } from '../layout.js';
-import { poll } from '../poll.js';
 import type { CommandOptions } from './converge.js';
 import { notInstalled } from './state.js';
 

@@ -5,7 +5,8 @@ import { CoppiceError } from '../../system/errors.js';
 import { readJournal } from '../handoff/journal.js';
 import { isSameTarget, type Target } from '../handoff/values.js';
 import type { Layout } from '../layout.js';
-import { type Control, damaged, readControl, readLease, readState, type State } from '../records.js';
+import { readOrders } from '../orders.js';
+import { type Control, damaged, readControl, readState, type State } from '../records.js';
 import { register, unregister } from './autostart.js';
 import { withCommandLock } from './command-lock.js';
 import { type CommandOptions, converge } from './converge.js';
@@ -69,8 +70,7 @@ export function resume(layout: Layout, options: CommandOptions = {}): Promise<Co
 /** The watcher's own resume. By the time that it has the lock, a command may have done the work. */
 export function finishPending(layout: Layout, options: CommandOptions): Promise<void> {
   return withCommandLock(layout, options, async () => {
-    const { active, pending } = requireState(layout);
-    const isUnfinished = pending ?? readLease(layout) ?? readJournal({ journalFile: layout.journal }).journal;
+    const { active, isUnfinished } = readOrders(layout);
     if (active && isUnfinished) await converge(layout, wantedIn(layout), options);
   });
 }

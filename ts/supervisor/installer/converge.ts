@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { unpublishSync } from '../../durable/publish-sync.js';
 import { CoppiceError, errorMessage, EXIT } from '../../system/errors.js';
 import type { HandoffHooks } from '../handoff/hooks.js';
@@ -13,6 +14,7 @@ import { prune } from './generations.js';
 import { WatcherHooks } from './hooks.js';
 import { changeState, requireState } from './state.js';
 import { stopEverything } from './stop.js';
+import { liveHeartbeat, patienceMs, runsTarget, stopWatcher } from './watchers.js';
 
 const ATTEMPTS = 3;
 const HOOK_SLACK_MS = 300_000;
@@ -37,7 +39,7 @@ export interface CommandOptions {
 export async function converge(layout: Layout, wanted: Target, options: CommandOptions): Promise<void> {
   const failure = await handOff(layout, wanted, options);
   if (failure === null) return commit(layout, wanted);
-  options.onFailureLog?.((await tailLog(layout.log, SHOWN_LOG_LINES)).lines);
+  options.onFailureLog?.(await logOf(layout, wanted));
 
   const { name } = layout;
   const { good } = requireState(layout);
@@ -48,13 +50,13 @@ export async function converge(layout: Layout, wanted: Target, options: CommandO
       hint: `Install it again when that is mended, or remove its log: coppice supervisor uninstall ${name}`,
     });
   }
-  if (isSameTarget(good, wanted)) throw giveUp(layout, failure);
+  if (isSameTarget(good, wanted)) throw await giveUp(layout, good, failure);
 
   options.onNotice?.(`Rolling ${name} back.`);
   changeState(layout, { pending: good, lastFailure: failure });
   const secondFailure = await handOff(layout, good, options);
   if (secondFailure !== null) {
-    throw giveUp(layout, `${failure} The last good version failed too. ${secondFailure}`);
+    throw await giveUp(layout, good, `${failure} The last good version failed too. ${secondFailure}`);
   }
   await commit(layout, good);
   throw new CoppiceError('supervisor_rolled_back', `That version of ${name} failed. ${failure}`, {
@@ -73,7 +75,7 @@ async function handOff(layout: Layout, target: Target, options: CommandOptions):
   } catch (error) {
     return errorMessage(error);
   }
-  const hooks = new WatcherHooks(layout, target, control, options.signal);
+  const hooks = new WatcherHooks(layout, target, control, options);
   for (let attempt = 1; ; attempt++) {
     const result = await runHandoff({
       journalFile: layout.journal,
@@ -86,6 +88,14 @@ async function handOff(layout: Layout, target: Target, options: CommandOptions):
     options.signal?.throwIfAborted();
     if (attempt === ATTEMPTS || !PASSING_CODES.includes(result.code)) return result.error;
   }
+}
+
+/** The end of the log, without what earlier generations wrote. */
+async function logOf(layout: Layout, target: Target): Promise<string[]> {
+  const { lines } = await tailLog(layout.log, SHOWN_LOG_LINES);
+  const generation = path.parse(target.control_path).name;
+  const first = lines.findIndex((line) => line.includes(generation));
+  return lines.slice(Math.max(first, 0));
 }
 
 async function commit(layout: Layout, verified: Target): Promise<void> {
@@ -103,11 +113,15 @@ async function tidy(layout: Layout, state: State): Promise<void> {
   await prune(layout, state);
 }
 
-/** Leaves nothing pending. A watcher that is there goes on trying to start the service. */
-function giveUp(layout: Layout, failure: string): CoppiceError {
+/** Leaves nothing pending. The good generation's watcher, if it is there, goes on trying to start the service. */
+async function giveUp(layout: Layout, good: Target, failure: string): Promise<CoppiceError> {
+  changeState(layout, { active: good });
+  // Any other would start a version that has been rejected, as soon as the lease is gone.
+  const heartbeat = liveHeartbeat(layout);
+  if (heartbeat && !runsTarget(heartbeat, good)) await stopWatcher(heartbeat.watcher, patienceMs(layout));
   unpublishSync(layout.journal);
   unpublishSync(layout.lease);
-  changeState(layout, { active: requireState(layout).good, pending: null, lastFailure: failure });
+  changeState(layout, { pending: null, lastFailure: failure });
   return new CoppiceError('supervisor_down', `${layout.name} is not serving. ${failure}`, {
     hint: `Mend that and run \`coppice supervisor start ${layout.name}\`, or upgrade to a version that works.`,
     exitCode: EXIT.needsAttention,

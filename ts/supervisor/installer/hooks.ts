@@ -1,15 +1,16 @@
 // The handoff's hooks, for our own watcher. The caller holds the command lock, so any lease on disk is its own.
 import { unpublishSync } from '../../durable/publish-sync.js';
 import { formatDuration } from '../../settings/units.js';
+import { poll } from '../../system/poll.js';
 import type { HandoffHooks, Payloads, Reply } from '../handoff/hooks.js';
 import { readJournal } from '../handoff/journal.js';
 import type { Target } from '../handoff/values.js';
 import type { Layout } from '../layout.js';
-import { poll } from '../poll.js';
 import { isPortFree } from '../port.js';
 import { type Control, readLease, readRuntime, type Runtime, writeRecord } from '../records.js';
 import { isAlive } from '../service-tree.js';
-import { launchWatcher, runsTarget } from './launch-watcher.js';
+import type { CommandOptions } from './converge.js';
+import { launchWatcher } from './launch-watcher.js';
 import { describeBusyPort } from './port-holder.js';
 import { whyNotReady } from './readiness.js';
 import {
@@ -18,6 +19,7 @@ import {
   fromProtocol,
   liveHeartbeat,
   patienceMs,
+  runsTarget,
   stopLeftovers,
   stopWatcher,
   toProtocol,
@@ -26,6 +28,7 @@ import {
 const MOST_FAILED_BOOTS = 3;
 // A proxy in front of the service, as Docker has, lets go of the port a moment later.
 const PORT_RELEASE_MS = 2000;
+const SILENT_WAIT_MS = 5000;
 const GONE = { ok: false, code: 'PROCESS_NOT_FOUND', error: 'Its watcher died.' };
 
 export class WatcherHooks implements HandoffHooks {
@@ -33,7 +36,7 @@ export class WatcherHooks implements HandoffHooks {
     private readonly layout: Layout,
     private readonly target: Target,
     private readonly control: Control,
-    private readonly signal: AbortSignal | undefined,
+    private readonly options: Pick<CommandOptions, 'signal' | 'onNotice'>,
   ) {}
 
   async classifyHeartbeat(): Promise<Reply> {
@@ -52,7 +55,7 @@ export class WatcherHooks implements HandoffHooks {
   /** The lease stops whichever run is under way, so a service that keeps crashing cannot slip past it. */
   async maintenanceStop({ lease, runtime_id }: Payloads['maintenanceStop']): Promise<Reply> {
     writeRecord(this.layout.lease, { version: 1, lease });
-    await awaitStop(this.layout, (heartbeat) => heartbeat.lease === lease, this.signal);
+    await awaitStop(this.layout, (heartbeat) => heartbeat.lease === lease, this.options.signal);
     return { ok: true, state: 'STOPPED', lease, runtime_id };
   }
 
@@ -107,12 +110,13 @@ export class WatcherHooks implements HandoffHooks {
       reason = await whyNotReady(layout, heartbeat, control);
       return reason === null ? { ok: true, watcher: toProtocol(heartbeat), runtime_id: runtimeId } : null;
     };
-    const reply = await poll(control.readyTimeoutMs, check, this.signal);
-    return (
-      reply ?? {
-        ok: false,
-        error: `It was not ready after ${formatDuration(control.readyTimeoutMs)}: ${reason}.`,
-      }
-    );
+    const { signal, onNotice } = this.options;
+    const [limitMs, limit] = [control.readyTimeoutMs, formatDuration(control.readyTimeoutMs)];
+    let reply = await poll(Math.min(limitMs, SILENT_WAIT_MS), check, signal);
+    if (!reply && limitMs > SILENT_WAIT_MS) {
+      onNotice?.(`Waiting up to ${limit} for ${layout.name}: ${reason}.`);
+      reply = await poll(limitMs - SILENT_WAIT_MS, check, signal);
+    }
+    return reply ?? { ok: false, error: `It was not ready after ${limit}: ${reason}.` };
   }
 }

@@ -1,18 +1,14 @@
 import { autostart } from '../../autostart/index.js';
+import { poll } from '../../system/poll.js';
 import type { Target } from '../handoff/values.js';
 import { launchHelper } from '../launch.js';
 import type { Layout } from '../layout.js';
-import { poll } from '../poll.js';
 import type { Control, Heartbeat } from '../records.js';
 import { entryName } from './autostart.js';
 import { changeState } from './state.js';
-import { liveHeartbeat, patienceMs, stopWatcher, WATCHER_START_MS } from './watchers.js';
+import { liveHeartbeat, patienceMs, runsTarget, stopWatcher, WATCHER_START_MS } from './watchers.js';
 
 const ATTEMPTS = 3;
-
-export function runsTarget(heartbeat: Heartbeat, target: Target): boolean {
-  return heartbeat.helperHash === target.helper_hash && heartbeat.controlHash === target.control_hash;
-}
 
 /** Through the system's service manager where there is one, so that it can bring a dead watcher back. */
 export async function launchWatcher(

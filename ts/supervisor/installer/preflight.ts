@@ -1,8 +1,8 @@
 // What can be learnt before anything is stopped.
 import { CoppiceError, EXIT } from '../../system/errors.js';
+import { poll } from '../../system/poll.js';
 import { readJournal } from '../handoff/journal.js';
 import type { Layout } from '../layout.js';
-import { poll } from '../poll.js';
 import { whoServes } from '../port.js';
 import { type Control, readRuntime } from '../records.js';
 import { isAlive } from '../service-tree.js';

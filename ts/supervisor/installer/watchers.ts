@@ -1,11 +1,11 @@
 // Finding and ending a service's watcher from outside.
 import { tryLock } from '../../durable/lock.js';
 import { CoppiceError, EXIT } from '../../system/errors.js';
+import { poll } from '../../system/poll.js';
 import { currentBootId, type ProcessIdentity } from '../../system/process-identity.js';
 import { stopTree } from '../../system/process-stop.js';
-import type { Watcher } from '../handoff/values.js';
+import type { Target, Watcher } from '../handoff/values.js';
 import type { Layout } from '../layout.js';
-import { poll } from '../poll.js';
 import { type Heartbeat, readHeartbeat, readRuntime, type Runtime } from '../records.js';
 import { isAlive, stopService } from '../service-tree.js';
 
@@ -17,6 +17,10 @@ const BOOT_DIGITS = 39;
 export function liveHeartbeat(layout: Layout): Heartbeat | null {
   const heartbeat = readHeartbeat(layout);
   return heartbeat && isAlive(heartbeat.watcher) ? heartbeat : null;
+}
+
+export function runsTarget(heartbeat: Heartbeat, target: Target): boolean {
+  return heartbeat.helperHash === target.helper_hash && heartbeat.controlHash === target.control_hash;
 }
 
 /**

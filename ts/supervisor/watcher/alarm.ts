@@ -1,4 +1,4 @@
-import { type FSWatcher, watch } from 'node:fs';
+import { type FSWatcher, realpathSync, watch } from 'node:fs';
 import path from 'node:path';
 import type { Layout } from '../layout.js';
 
@@ -21,7 +21,8 @@ export class Alarm {
     }
     const orders = [layout.state, layout.lease].map((file) => path.basename(file));
     try {
-      this.#changes = watch(layout.folder, (_, name) => {
+      // On Windows, libuv can abort the process if it watches a path with a short name in it.
+      this.#changes = watch(realpathSync.native(layout.folder), (_, name) => {
         if (name === null || orders.includes(name)) this.#ring();
       }).on('error', () => {});
     } catch {

@@ -3,6 +3,7 @@ import type { Detached } from '../../system/detached.js';
 import { launchHelper } from '../launch.js';
 import type { Layout } from '../layout.js';
 import { remark } from '../log.js';
+import { readOrders } from '../orders.js';
 
 const FIRST_DELAY_MS = 1000;
 const LONGEST_DELAY_MS = 5 * 60_000;
@@ -28,15 +29,19 @@ export class Resumer {
         performance.now() + Math.min(FIRST_DELAY_MS * 2 ** this.#failures++, LONGEST_DELAY_MS);
     }
     if (!isUnfinished) [this.#failures, this.#nextTryMs] = [0, 0];
-    else if (performance.now() >= this.#nextTryMs && this.#isUnattended()) {
+    else if (performance.now() >= this.#nextTryMs && this.#isAbandoned()) {
       remark(this.layout.log, 'Resuming a handoff that nobody is working on.');
       this.#helper = await launchHelper(this.layout, 'resume');
     }
   }
 
-  #isUnattended(): boolean {
+  #isAbandoned(): boolean {
     const lock = tryLock(this.layout.commandLock);
-    lock?.release();
-    return lock !== null;
+    try {
+      // The command that held the lock may have finished since the watcher last looked.
+      return lock !== null && readOrders(this.layout).isUnfinished;
+    } finally {
+      lock?.release();
+    }
   }
 }

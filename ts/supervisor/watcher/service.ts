@@ -7,7 +7,7 @@ import type { Layout } from '../layout.js';
 import { remark } from '../log.js';
 import { isPortFree } from '../port.js';
 import { type Control, type Heartbeat, readRuntime, type Runtime, writeRecord } from '../records.js';
-import { isAlive, RUNTIME_VARIABLE, stopService } from '../service-tree.js';
+import { isAlive, isHidden, RUNTIME_VARIABLE, stopService } from '../service-tree.js';
 
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 30_000;
@@ -106,9 +106,12 @@ export class Service {
     if (survivors.length > 0) {
       throw new Error(`Cannot end process ${survivors.map(({ pid }) => pid).join(', ')}.`);
     }
-    const ending = this.#child?.close() ?? null;
+    // A child that we may not look at has only seemed to be gone, and must not run beside the next.
+    const wasHidden = this.#child !== null && isHidden(this.#runtime.process);
+    const ending = this.#child?.end() ?? null;
+    this.#child?.close();
     [this.#child, this.#runtime] = [null, null];
-    return ending;
+    return wasHidden ? `we may not look at it; ${ending}` : ending;
   }
 
   #countFailure(ending: string): void {

@@ -1,13 +1,12 @@
 // The watcher takes no requests. It reads what should be so from the state and the lease, and makes it so.
-import { existsSync } from 'node:fs';
 import { tryLock } from '../../durable/lock.js';
 import { errorMessage } from '../../system/errors.js';
-import { readJournal } from '../handoff/journal.js';
+import { poll } from '../../system/poll.js';
 import type { Target } from '../handoff/values.js';
 import type { Layout } from '../layout.js';
 import { remark, rotateIfLarge } from '../log.js';
-import { poll } from '../poll.js';
-import { readControl, readLease, readState, type State } from '../records.js';
+import { type Orders, readOrders } from '../orders.js';
+import { readControl } from '../records.js';
 import { Alarm } from './alarm.js';
 import { heartbeatWriter } from './heartbeat.js';
 import { Resumer } from './resumer.js';
@@ -17,11 +16,6 @@ const IDLE_TICK_MS = 1000;
 const HANDOFF_TICK_MS = 200;
 // Commands take the lock for a moment, to learn whether a watcher has it.
 const LOCK_WAIT_MS = 300;
-
-interface Orders extends Pick<State, 'active' | 'pending'> {
-  lease: string | null;
-  isUnfinished: boolean;
-}
 
 /** Returns at once if the service has a watcher already. The lock is held until the process ends. */
 export async function watch(layout: Layout, target: Target): Promise<void> {
@@ -48,13 +42,6 @@ export async function watch(layout: Layout, target: Target): Promise<void> {
   }
   alarm.close();
   await service.stop();
-}
-
-function readOrders(layout: Layout): Orders {
-  const { active = null, pending = null } = readState(layout) ?? {};
-  const lease = existsSync(layout.lease) ? readLease(layout) : null;
-  const journal = existsSync(layout.journal) ? readJournal({ journalFile: layout.journal }).journal : null;
-  return { active, pending, lease, isUnfinished: Boolean(pending ?? lease ?? journal) };
 }
 
 /** A damaged file or a full disk is reported once, and never takes the watcher away from its service. */

@@ -55,8 +55,8 @@ fn pin(pid: u32) -> Result<Option<(OwnedFd, Process)>> {
     let Some(raw_pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) else { return Ok(None) };
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
     let folder = match open(format!("/proc/{pid}"), flags, Mode::empty()) {
-        // `hidepid` makes other users' processes look absent, but they still refuse a signal.
-        Err(Errno::NOENT) if sys::test_kill_process(raw_pid) == Err(Errno::PERM) => Err(Errno::PERM),
+        // `hidepid` makes a process that we may not trace look absent, even our own user's. `kill` still finds it.
+        Err(Errno::NOENT) if sys::test_kill_process(raw_pid) != Err(Errno::SRCH) => Err(Errno::PERM),
         Err(Errno::NOENT | Errno::SRCH) => return Ok(None),
         outcome => outcome,
     }

@@ -50,8 +50,11 @@ impl HeldChild {
         self.hold.release(&self.child).map_err(failure("release", self.pid()))
     }
 
-    /// How it ended, in words, once it has. This also reaps it.
-    pub fn ending(&mut self) -> Result<Option<String>> {
-        Ok(self.child.try_wait().map_err(failure("wait for", self.pid()))?.map(|status| status.to_string()))
+    /// Kills it if it still runs, reaps it, and gives how it ended, in words.
+    pub fn end(&mut self) -> Result<String> {
+        if self.child.try_wait().map_err(failure("wait for", self.pid()))?.is_none() {
+            self.child.kill().map_err(failure("end", self.pid()))?;
+        }
+        Ok(self.child.wait().map_err(failure("wait for", self.pid()))?.to_string())
     }
 }
