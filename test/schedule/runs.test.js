@@ -1,4 +1,13 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { planFile, scheduleFile } from '../../dist/schedule/plan.js';
 import { settingsFile } from '../../dist/settings/settings.js';
@@ -129,7 +138,7 @@ test('status opens stored files, and notices a lost entry, a lost program, a kil
   );
   writeFileSync(planFile('clean'), '{');
   t.regex((await coppice(['schedule', 'status'])).stderr, /clean\.json.*schedule install/s);
-  t.is((await coppice(['schedule', 'remove'])).exitCode, 0);
+  t.is((await coppice(['schedule', 'uninstall'])).exitCode, 0);
   t.false(existsSync(planFile('clean')));
 });
 
@@ -141,9 +150,12 @@ test('wrong usage installs nothing', async (t) => {
     ['--when-free-below', '50'],
     ['--agent', 'a'],
     ['--job', 'trigger'],
+    ['--metrics-file', root],
   ]) {
     t.is((await install([root, ...flags])).exitCode, 2, flags.join(' '));
   }
+  chmodSync(root, 0o500);
+  t.regex((await install([root, '--metrics-file', path.join(root, 'a.prom')])).stderr, /may not write in/);
   rmSync(root, { recursive: true });
   t.regex((await install([root])).stderr, /is not a folder/);
   t.false(existsSync(scheduleFile('')));

@@ -1,4 +1,4 @@
-import { appendFile, stat, unlink } from 'node:fs/promises';
+import { access, appendFile, constants, stat, unlink } from 'node:fs/promises';
 import path from 'node:path';
 import type { Registration } from '../autostart/entry.js';
 import type { SchedulerName } from '../autostart/scheduler.js';
@@ -30,7 +30,7 @@ export async function installSchedule(options: InstallOptions): Promise<Registra
     );
   }
   const metricsFile = options.metricsFile && path.resolve(options.metricsFile);
-  if (metricsFile) await existingFolder(path.dirname(metricsFile));
+  if (metricsFile) await assertWritable(metricsFile);
   const scheduler = await chooseScheduler(options.scheduler);
   const plan: Plan = {
     version: 1,
@@ -85,4 +85,18 @@ export async function rootsOf({ roots }: Pick<Plan, 'roots'>, env = process.env)
 async function existingFolder(folder: string): Promise<string> {
   if ((await unlessMissing(stat(folder)))?.isDirectory()) return realPathSoFar(folder);
   throw new CoppiceError('path_missing', `${folder} is not a folder.`);
+}
+
+// Each run replaces the file, so it is the folder that must be writable.
+async function assertWritable(metricsFile: string): Promise<void> {
+  const folder = await existingFolder(path.dirname(metricsFile));
+  if ((await unlessMissing(stat(metricsFile)))?.isDirectory()) {
+    throw usageError(`--metrics-file wants a file such as coppice.prom, but ${metricsFile} is a folder.`);
+  }
+  await access(folder, constants.W_OK).catch((cause: unknown) => {
+    throw new CoppiceError('metrics_unwritable', `We may not write in ${folder}.`, {
+      hint: 'Give your user that right, or choose another --metrics-file.',
+      cause,
+    });
+  });
 }

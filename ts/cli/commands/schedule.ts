@@ -40,6 +40,7 @@ export function register(program: Command): void {
     .action(async (flags: RunFlags) => (await actions()).run(flags));
 
   addCommand(schedule, 'remove', 'Stop the nightly run', 'coppice schedule remove')
+    .alias('uninstall')
     .addOption(jobOption())
     .action(async (flags: RunFlags) => (await actions()).remove(flags));
 }
