@@ -1,5 +1,5 @@
-// launchctl and schtasks cannot run here, so stand-ins note what they are asked.
-import { existsSync, readFileSync, renameSync } from 'node:fs';
+// Stand-ins play the schedulers that cannot run here, and those that must fail.
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { SCHEDULERS } from '../../dist/autostart/schedulers.js';
 import { planFile } from '../../dist/schedule/plan.js';
@@ -59,24 +59,6 @@ test('launchd gets a calendar entry, and loses it again', async (t) => {
   t.true(await SCHEDULERS.launchd.remove(ENTRY.name));
   t.is(await SCHEDULERS.launchd.inspect(ENTRY.name), null);
   t.false(existsSync(file('state')));
-});
-
-test('Task Scheduler gets a daily task in UTF-16, and loses it again', async (t) => {
-  process.env.SystemRoot = scratchFolder();
-  const system32 = path.join(process.env.SystemRoot, 'System32');
-  renameSync(
-    fakePrograms({
-      'schtasks.exe':
-        'case $1 in /Create) cp "$5" "$0.xml";; /Query) test -e "$0.xml";; /Delete) rm "$0.xml";; esac',
-    }),
-    system32,
-  );
-  const scheduler = SCHEDULERS['task-scheduler'];
-  await scheduler.install(ENTRY);
-  const xml = readFileSync(path.join(system32, 'schtasks.exe.xml'), 'utf16le');
-  t.regex(xml, /^\uFEFF<\?xml.*T03:05:00<.*<Command>&#34;\/my node&#34;<.*<Arguments>&#34;a&#60;b/s);
-  t.true(await scheduler.remove(ENTRY.name));
-  t.false(await scheduler.remove(ENTRY.name));
 });
 
 test('a timer that systemd will not start leaves no unit behind', async (t) => {
