@@ -53,7 +53,7 @@ export async function git(
   const result = await run(
     'git',
     ['-C', folder, ...settings.flatMap((setting) => ['-c', setting]), ...args],
-    { ...options, env: { ...scrubbedEnvironment(), ...options.env } },
+    { ...options, isOneOfMany: true, env: { ...scrubbedEnvironment(), ...options.env } },
   );
   options.signal?.throwIfAborted();
   if (result.exitCode === 0 || (result.exitCode !== null && options.accept?.includes(result.exitCode))) {

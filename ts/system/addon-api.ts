@@ -80,6 +80,14 @@ export interface ProcessFacts {
 
 export type ProcessSignal = 'terminate' | 'kill' | 'freeze' | 'thaw'
 
+export interface ProgramEnding {
+  /** Absent if a signal ended it. */
+  exitCode?: number
+}
+
+/** Null while it runs. */
+export declare function reapProgram(pid: number): ProgramEnding | null
+
 export interface ScanCounts {
   total: number
   sameUser: number
@@ -161,6 +169,17 @@ export interface ScanRequest {
 
 /** False means that the process is gone, and that nothing was sent. */
 export declare function signalProcess(pid: number, startTicks: string, signal: ProcessSignal): boolean
+
+/** The caller must close the three descriptors, and reap the program. */
+export interface SpawnedProgram {
+  pid: number
+  stdin: number
+  stdout: number
+  stderr: number
+}
+
+/** Linux only. `words` start with the program, and `variables` are `NAME=VALUE`. */
+export declare function spawnProgram(words: Array<string>, variables: Array<string>, hasOwnSession: boolean): SpawnedProgram
 
 /** Counts each file once. The parts must not overlap. */
 export declare function totalUsage(parts: Array<TreeUsage>): TreeBytes

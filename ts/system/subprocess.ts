@@ -1,5 +1,5 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { errorCode } from './errors.js';
+import type { Readable } from 'node:stream';
+import { type Child, startThroughAddon, startThroughNode } from './start-child.js';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const DEFAULT_MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
@@ -12,6 +12,8 @@ export interface RunOptions {
   /** For each stream. */
   maxOutputBytes?: number | undefined;
   signal?: AbortSignal | undefined;
+  /** One command may start thousands of these, so the cost of each start counts. */
+  isOneOfMany?: boolean | undefined;
   /** Called before the program can be reaped, so the pid is still its own. */
   onStart?: ((pid: number) => void) | undefined;
 }
@@ -37,47 +39,47 @@ export function keepChildrenInOurGroup(): void {
  * Runs a program, with no shell, and never rejects. The program gets its own session, so that it cannot prompt
  * on our terminal, Ctrl-C cannot stop it halfway, and a time-out ends its children too.
  */
-export function run(command: string, args: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+export async function run(
+  command: string,
+  args: readonly string[],
+  options: RunOptions = {},
+): Promise<RunResult> {
   const { cwd, env, input, signal } = options;
   const { timeoutMs = DEFAULT_TIMEOUT_MS, maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES } = options;
-  if (signal?.aborted) return Promise.resolve(neverRan('aborted'));
+  if (signal?.aborted) return neverRan('aborted');
 
-  let child: ChildProcess;
+  const start = { cwd, env, hasInput: input !== undefined, hasOwnSession: givesOwnSessions };
+  let child: Child;
   try {
-    child = spawn(command, args, {
-      cwd,
-      env,
-      detached: givesOwnSessions,
-      windowsHide: true,
-      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-    });
+    child =
+      (options.isOneOfMany ? startThroughAddon(command, args, start) : null) ??
+      startThroughNode(command, args, start);
   } catch {
-    return Promise.resolve(neverRan('cannot_start'));
+    return neverRan('cannot_start');
   }
+  const pid = child.pid();
+  if (pid !== undefined) options.onStart?.(pid);
 
-  if (child.pid !== undefined) options.onStart?.(child.pid);
-
-  return new Promise((resolve) => {
-    let failure: RunFailure | null = null;
-    const stop = (why: RunFailure): void => {
-      failure ??= why;
-      killGroup(child);
-    };
-    const abort = (): void => stop('aborted');
-    const timer = setTimeout(stop, timeoutMs, 'timed_out');
-    const stdout = collect(child.stdout, maxOutputBytes, () => stop('output_cap'));
-    const stderr = collect(child.stderr, maxOutputBytes, () => stop('output_cap'));
-    signal?.addEventListener('abort', abort);
-    // A program may exit without reading its input; its exit code tells the story.
-    child.stdin?.on('error', () => {}).end(input);
-    child.on('error', (error) => (failure ??= errorCode(error) === 'ENOENT' ? 'not_found' : 'cannot_start'));
-    child.on('close', (exitCode) => {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', abort);
-      if (exitCode === null) failure ??= 'signalled';
-      resolve({ exitCode: failure ? null : exitCode, failure, stdout: stdout(), stderr: stderr() });
-    });
-  });
+  let stopped: RunFailure | undefined;
+  const stop = (why: RunFailure): void => {
+    stopped ??= why;
+    killGroup(child);
+  };
+  const abort = (): void => stop('aborted');
+  const timer = setTimeout(stop, timeoutMs, 'timed_out');
+  const stdout = collect(child.stdout, maxOutputBytes, () => stop('output_cap'));
+  const stderr = collect(child.stderr, maxOutputBytes, () => stop('output_cap'));
+  signal?.addEventListener('abort', abort);
+  // A program may exit without reading its input; its exit code tells the story.
+  child.stdin?.on('error', () => {}).end(input);
+  const ending = await child.ended;
+  clearTimeout(timer);
+  signal?.removeEventListener('abort', abort);
+  const outcome = stopped ?? ending;
+  const output = { stdout: stdout(), stderr: stderr() };
+  return typeof outcome === 'number'
+    ? { exitCode: outcome, failure: null, ...output }
+    : { exitCode: null, failure: outcome, ...output };
 }
 
 /** Why a run did not succeed, in one line. */
@@ -91,7 +93,7 @@ function neverRan(failure: RunFailure): RunResult {
   return { exitCode: null, failure, stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) };
 }
 
-function collect(stream: ChildProcess['stdout'], maxBytes: number, onOverflow: () => void): () => Buffer {
+function collect(stream: Readable | null, maxBytes: number, onOverflow: () => void): () => Buffer {
   const chunks: Buffer[] = [];
   let bytes = 0;
   stream?.on('data', (chunk: Buffer) => {
@@ -102,11 +104,11 @@ function collect(stream: ChildProcess['stdout'], maxBytes: number, onOverflow: (
   return () => Buffer.concat(chunks);
 }
 
-function killGroup(child: ChildProcess): void {
-  // Until the child is reaped, its pid cannot name anyone else's group.
-  if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
+function killGroup(child: Child): void {
+  const pid = child.pid();
+  if (pid !== undefined) {
     try {
-      process.kill(givesOwnSessions ? -child.pid : child.pid, 'SIGKILL');
+      process.kill(givesOwnSessions ? -pid : pid, 'SIGKILL');
     } catch {
       // It has just exited.
     }

@@ -6,5 +6,6 @@ pub mod job;
 pub mod lock;
 pub mod process;
 pub mod process_child;
+pub mod process_spawn;
 pub mod scan;
 pub mod tree;

@@ -6,6 +6,7 @@ pub mod listeners;
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 pub(crate) mod platform;
+pub mod spawn;
 
 use crate::{Error, Result};
 use std::io;

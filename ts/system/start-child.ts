@@ -1,0 +1,88 @@
+// The two ways in which `run` starts a program.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync } from 'node:fs';
+import { Socket } from 'node:net';
+import type { Readable, Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { SpawnedProgram } from './addon-api.js';
+import { addon } from './addon.js';
+import { errorCode } from './errors.js';
+
+const LONGEST_PAUSE_MS = 50;
+
+export type Ending = number | 'signalled' | 'not_found' | 'cannot_start';
+
+export interface Start {
+  cwd: string | undefined;
+  env: NodeJS.ProcessEnv | undefined;
+  hasInput: boolean;
+  hasOwnSession: boolean;
+}
+
+export interface Child {
+  /** Undefined once it has been reaped, since the number may then be another's. */
+  pid(): number | undefined;
+  stdin: Writable | null;
+  stdout: Readable | null;
+  stderr: Readable | null;
+  /** Once it has exited and both output streams have closed. */
+  ended: Promise<Ending>;
+}
+
+export function startThroughNode(command: string, args: readonly string[], start: Start): Child {
+  const child = spawn(command, args, {
+    cwd: start.cwd,
+    env: start.env,
+    detached: start.hasOwnSession,
+    windowsHide: true,
+    stdio: [start.hasInput ? 'pipe' : 'ignore', 'pipe', 'pipe'],
+  });
+  let failure: Ending | undefined;
+  child.on('error', (error) => (failure ??= errorCode(error) === 'ENOENT' ? 'not_found' : 'cannot_start'));
+  return {
+    pid: () => (child.exitCode === null && child.signalCode === null ? child.pid : undefined),
+    stdin: child.stdin,
+    stdout: child.stdout,
+    stderr: child.stderr,
+    ended: new Promise((resolve) => child.on('close', (code) => resolve(failure ?? code ?? 'signalled'))),
+  };
+}
+
+/** Several times cheaper than Node's fork. Null wherever it does not serve or fails, and Node then says why. */
+export function startThroughAddon(command: string, args: readonly string[], start: Start): Child | null {
+  const { cwd, env = process.env, hasOwnSession } = start;
+  if (process.platform !== 'linux' || cwd !== undefined || env.PATH !== process.env.PATH) return null;
+  const variables = Object.entries(env).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name}=${value}`,
+  );
+  let spawned: SpawnedProgram;
+  try {
+    spawned = addon().spawnProgram([command, ...args], variables, hasOwnSession);
+  } catch {
+    return null;
+  }
+  const stdout = new Socket({ fd: spawned.stdout, readable: true, writable: false });
+  const stderr = new Socket({ fd: spawned.stderr, readable: true, writable: false });
+  const stdin = start.hasInput ? new Socket({ fd: spawned.stdin, readable: false, writable: true }) : null;
+  if (!stdin) closeSync(spawned.stdin);
+  let isReaped = false;
+
+  const reap = async (): Promise<Ending> => {
+    await Promise.all([once(stdout, 'close'), once(stderr, 'close')]);
+    // Its streams close as it exits, so the first look or the second nearly always finds it.
+    for (let attempt = 0; ; attempt++) {
+      const ending = addon().reapProgram(spawned.pid);
+      isReaped = ending !== null;
+      if (ending) return ending.exitCode ?? 'signalled';
+      await sleep(Math.min(2 ** attempt, LONGEST_PAUSE_MS));
+    }
+  };
+  const ended = reap()
+    .catch((): Ending => 'cannot_start')
+    .finally(() => {
+      isReaped = true;
+      stdin?.destroy();
+    });
+  return { pid: () => (isReaped ? undefined : spawned.pid), stdin, stdout, stderr, ended };
+}
