@@ -3,7 +3,6 @@ import { enterSandbox } from '../support/sandbox.js';
 import { makeProject } from './projects.js';
 import {
   beside,
-  inMemory,
   PLACES,
   printHeader,
   printRow,
@@ -41,13 +40,16 @@ for (const { place, within } of PLACES) {
   peakMb = 0;
 }
 
-const [scan, du] = await inMemory(() => {
-  const { folder } = makeProject(50, 20_000);
-  return race(5, [() => ours('removable', 50, 'scan', folder), () => timeCommand('du', '-s', folder).ms]);
-});
-printRow(
-  '`scan`, 50 worktrees, 1,000,000 files, on tmpfs',
-  seconds(scan),
-  `${peakMb} MB`,
-  `\`du -s\` ${beside(du, scan)}`,
-);
+for (const { place, within } of PLACES) {
+  const [scan, du] = await within(() => {
+    const { folder } = makeProject(50, 20_000);
+    return race(5, [() => ours('removable', 50, 'scan', folder), () => timeCommand('du', '-s', folder).ms]);
+  });
+  printRow(
+    `\`scan\`, 50 worktrees, 1,000,000 files, ${place}`,
+    seconds(scan),
+    `${peakMb} MB`,
+    `\`du -s\` ${beside(du, scan)}`,
+  );
+  peakMb = 0;
+}
