@@ -13,7 +13,7 @@ import { printHeader, printRow, race } from './stopwatch.js';
 const LOADS = {
   idle: { rounds: 41 },
   laptop: { rounds: 9, processes: 300, threads: 10, descriptors: 50, mapLines: 300 },
-  host: { rounds: 3, processes: 2000, threads: 8, descriptors: 100, mapLines: 500 },
+  host: { rounds: 9, processes: 2000, threads: 8, descriptors: 100, mapLines: 500 },
 };
 const TARGET_FILES = 50_000;
 /** What the program and its C library map before any step. */
