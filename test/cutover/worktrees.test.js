@@ -2,6 +2,7 @@ import { readdirSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import test from 'ava';
 import { CUTOVER_REASONS as WHY } from '../../dist/cutover/index.js';
+import { exec } from '../support/programs.js';
 import { addWorktree, commit, git, makeRepository } from '../support/repositories.js';
 import { scratchFolder, writeFiles } from '../support/scratch.js';
 import { cutover, danglingWorktree, stampOf } from './fleet.js';
@@ -28,6 +29,45 @@ test('a dangling registration goes, and all that only it held survives gc', asyn
   );
   const [saved] = readdirSync(path.join(root, '.git/coppice/cutover'));
   t.is(git(root, 'rev-parse', `refs/coppice/cutover/${saved}^`), detached);
+});
+
+// In each of these, git cannot turn the index into a tree.
+const STUCK_INDEXES = {
+  'a lock that a crash left': ({ admin }) => writeFiles(admin, { 'index.lock': '' }),
+  'a conflict': ({ worktree }) => {
+    const blob = git(worktree, 'rev-parse', ':package.json');
+    const input = [2, 3].map((stage) => `100644 ${blob} ${stage}\tdisputed\n`).join('');
+    exec('git', ['-C', worktree, 'update-index', '--index-info'], { input });
+  },
+};
+
+function withStagedWork(change) {
+  const root = makeRepository();
+  const worktree = addWorktree(root, 'task');
+  git(writeFiles(worktree, { c: 'only in the index' }), 'add', 'c');
+  const staged = git(worktree, 'rev-parse', ':c');
+  change({ worktree, admin: path.join(root, '.git/worktrees/task') });
+  rmSync(worktree, { recursive: true });
+  return { root, worktree, staged };
+}
+
+for (const [title, change] of Object.entries(STUCK_INDEXES)) {
+  test(`staged work survives gc from an index with ${title}`, async (t) => {
+    const { root, worktree, staged } = withStagedWork(change);
+    t.is((await cutover(root)).exitCode, 0);
+    t.deepEqual(stampOf(root).moved.pruned, [worktree]);
+    git(root, 'gc', '--quiet', '--prune=now');
+    t.is(git(root, 'cat-file', 'blob', staged), 'only in the index');
+  });
+}
+
+test('an index that cannot be read keeps its registration', async (t) => {
+  const { root, worktree } = withStagedWork(({ admin }) => writeFiles(admin, { index: 'garbled' }));
+  t.is((await cutover(root)).exitCode, 1);
+  t.like(stampOf(root).moved, { failed: [worktree] });
+  t.true(git(root, 'worktree', 'list').includes(worktree));
+  rmSync(path.join(root, '.git/worktrees/task/index'));
+  t.is((await cutover(root, '--retry-failed')).exitCode, 0);
 });
 
 test('a locked one, and one whose disk is missing, stay with the reason', async (t) => {

@@ -4,7 +4,7 @@ import { files } from '../durable/file-layer.js';
 import { ensureFolder, syncFolder } from '../durable/folders.js';
 import { readHead } from '../git/head.js';
 import { findHoldings, type Holdings, writeRescueRef } from '../git/rescue.js';
-import { gitText } from '../git/run.js';
+import { gitFields, gitText } from '../git/run.js';
 import { listRegistrations, openRepository, readRegistration, type Repository } from '../git/worktrees.js';
 import { CoppiceError } from '../system/errors.js';
 import { judge } from './observe.js';
@@ -39,15 +39,23 @@ async function rescue(repository: Repository, adminFolder: string, ref: string):
   await writeRescueRef(repository, ref, holdings);
 }
 
-// With the folder gone, the index is the last copy of what was staged. One with conflicts makes no tree.
+// With the folder gone, the index is the last copy of what was staged.
 async function stagedWork(adminFolder: string): Promise<Holdings['others']> {
   const staged = await gitText(adminFolder, ['--git-dir=.', 'write-tree'], { accept: [128] });
+  if (staged === '') return indexedBlobs(adminFolder);
   const committed = await gitText(
     adminFolder,
     ['--git-dir=.', 'rev-parse', '--quiet', '--verify', 'HEAD^{tree}'],
     { accept: [1] },
   );
-  return staged === '' || staged === committed ? [] : [{ type: 'tree', object: staged }];
+  return staged === committed ? [] : [{ type: 'tree', object: staged }];
+}
+
+/** An index with a conflict or a leftover lock makes no tree, but can still be listed. Throws if it cannot. */
+async function indexedBlobs(adminFolder: string): Promise<Holdings['others']> {
+  const entries = await gitFields(adminFolder, ['--git-dir=.', 'ls-files', '-z', '--stage']);
+  const ids = entries.flatMap((entry) => /^1[02]0\d{3} (\w+) /.exec(entry)?.[1] ?? []);
+  return [...new Set(ids)].map((object) => ({ type: 'blob', object }));
 }
 
 async function assertStillDangling(root: string, adminFolder: string): Promise<void> {
