@@ -3,6 +3,8 @@ import { describeRun, type RunResult } from '../system/subprocess.js';
 
 export function assertSchedulerAgreed(program: string, result: RunResult): void {
   if (result.exitCode !== 0) {
-    throw new CoppiceError('scheduler_failed', `${program} failed: ${describeRun(result)}`);
+    throw new CoppiceError('scheduler_failed', `${program} failed: ${describeRun(result)}`, {
+      hint: 'Mend what it names, and run the command again.',
+    });
   }
 }

@@ -5,7 +5,10 @@ import { CoppiceError, errorMessage, unlessMissing } from '../system/errors.js';
 /** A file that a person wrote, with its BOM if it has one. Null if it is missing. */
 export async function readTextFile(file: string): Promise<string | null> {
   const bytes = await unlessMissing(readFile(file)).catch((cause: unknown) => {
-    throw new CoppiceError('settings_unreadable', `Cannot read ${file}: ${errorMessage(cause)}`, { cause });
+    throw new CoppiceError('settings_unreadable', `Cannot read ${file}: ${errorMessage(cause)}`, {
+      hint: 'Make it a file that you may read, or move it aside.',
+      cause,
+    });
   });
   if (bytes === null) return null;
   if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();

@@ -74,7 +74,11 @@ export async function carryOut<T extends Target>(
 
   await policy.recorder.outcome(intent, outcome).catch((cause: unknown) => {
     const message = `Cannot record what happened in ${intent.container}: ${errorMessage(cause)}`;
-    throw new CoppiceError('outcome_unrecorded', message, { exitCode: EXIT.needsAttention, cause });
+    throw new CoppiceError('outcome_unrecorded', message, {
+      hint: 'Mend the cause, then run `coppice recover`, or after a managed cleanup `coppice managed resolve`.',
+      exitCode: EXIT.needsAttention,
+      cause,
+    });
   });
   return { intent, outcome };
 }

@@ -107,7 +107,11 @@ export async function rootPass(
 
 function requireEndedRoot(state: LedgerState, id: string): void {
   const { parent, status } = knownTask(state, id);
-  if (parent !== null) throw new CoppiceError('not_a_root', `${id} is not a root: its parent is ${parent}.`);
+  if (parent !== null) {
+    throw new CoppiceError('not_a_root', `${id} is not a root: its parent is ${parent}.`, {
+      hint: 'Name the task at the top of its family, once that has ended.',
+    });
+  }
   if (status === 'running') {
     throw new CoppiceError('task_running', `${id} has not ended.`, {
       hint: 'End it first, with `coppice task end`.',

@@ -55,7 +55,9 @@ export function rollback(layout: Layout, options: CommandOptions = {}): Promise<
     const isRollingBack = pending && previous && isSameTarget(pending, previous);
     const target = pending && !isRollingBack ? good : previous;
     if (target) return headFor(layout, target, options);
-    throw new CoppiceError('supervisor_no_previous', `${layout.name} has no earlier version to go back to.`);
+    throw new CoppiceError('supervisor_no_previous', `${layout.name} has no earlier version to go back to.`, {
+      hint: `Name the version that you want: coppice supervisor upgrade ${layout.name} -- COMMAND`,
+    });
   });
 }
 
