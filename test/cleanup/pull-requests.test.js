@@ -43,7 +43,10 @@ test('an open pull request keeps a merged worktree, even on a later page', async
     decision: 'kept',
     reasons: [{ code: 'pull_request_open', detail: 'acme/app#200 is open' }],
   });
-  t.is(calls()[0], 'repos/acme/app/pulls?state=all&head=acme%3Atopic&per_page=100&page=1');
+  t.deepEqual(calls().slice(0, 2), [
+    'repos/acme/app',
+    'repos/acme/app/pulls?state=all&head=acme%3Atopic&per_page=100&page=1',
+  ]);
 });
 
 test('an open pull request keeps unfinished work and its branch, under --all and under remove', async (t) => {
@@ -92,6 +95,35 @@ test("a fork's pull request is found on the other remote", async (t) => {
   git(repository, 'remote', 'add', 'upstream', 'ssh://git@github.com/acme/app.git');
   gitHub(t, { 'repos/acme/app/pulls*head=me%3Atopic*': [pull(9, 'open', 'f'.repeat(40))] });
   t.deepEqual(codesFor(await look(), worktree), ['pull_request_open']);
+});
+
+for (const [title, hasRequests, notes] of [
+  ['has pull requests switched off', false, []],
+  ['fails to list its pull requests', true, ['pull_requests_unchecked']],
+]) {
+  test(`a fork that ${title} hides none of its parent's`, async (t) => {
+    const { repository, worktree, look } = onGitHub('https://github.com/me/app');
+    const other = addWorktree(repository, 'other');
+    gitHub(t, {
+      'repos/me/app': { has_pull_requests: hasRequests, parent: { full_name: 'acme/app' } },
+      'repos/me/app/*': 'echo "gh: Not Found (HTTP 404)" >&2; exit 1',
+      'repos/acme/app/pulls*head=me%3Atopic*': [pull(9, 'open', 'f'.repeat(40))],
+    });
+    const report = await look();
+    t.deepEqual(codesFor(report, worktree), ['pull_request_open']);
+    t.deepEqual(codesFor(report, other), ['merged', ...notes]);
+  });
+}
+
+test('a repository that cannot be described is still asked for its pull requests', async (t) => {
+  const { repository, worktree, look } = onGitHub();
+  const other = addWorktree(repository, 'other');
+  for (const reply of ['echo "gh: Bad Gateway (HTTP 502)" >&2; exit 1', 'echo "<html>"', 'true']) {
+    gitHub(t, { 'repos/acme/app': reply, '*/pulls*head=acme%3Atopic*': [pull(9, 'open', 'f'.repeat(40))] });
+    const report = await look();
+    t.deepEqual(codesFor(report, worktree), ['pull_request_open']);
+    t.deepEqual(codesFor(report, other), ['merged', 'pull_requests_unchecked']);
+  }
 });
 
 const FAILURES = {

@@ -95,6 +95,7 @@ async function project(name) {
   git(repository, 'push', '--quiet', 'origin', 'main');
   const push = (folder, to = `me/${name}`) => git(folder, 'push', '--quiet', `${urlOf(to)}/`, 'HEAD');
   // Gitea learns of a push, and tries a merge, in the background.
+  await eventually(async () => !(await api('GET', `repos/me/${name}`)).empty);
   const soon = (...request) => eventually(() => api(...request).catch(() => null));
   const open = async (head) =>
     (await soon('POST', `repos/me/${name}/pulls`, { head, base: 'main', title: head })).number;
@@ -173,9 +174,20 @@ test("a fork's request is found in its parent, and a namesake's there is not our
   await open('team:topic');
   git(repository, 'merge', '--quiet', '--no-edit', 'topic', 'namesake');
   git(repository, 'remote', 'set-url', 'origin', urlOf('team/parent'));
-  const report = await look(repository);
-  t.like(rowFor(report, worktree).reasons, [{ detail: 'me/parent#2 is open' }]);
-  t.deepEqual(codesFor(report, namesake.worktree), ['merged']);
+  for (const has_pull_requests of [true, false]) {
+    t.like(await api('PATCH', 'repos/team/parent', { has_pull_requests }), { has_pull_requests });
+    const report = await look(repository);
+    t.like(rowFor(report, worktree).reasons, [{ detail: 'me/parent#2 is open' }]);
+    t.deepEqual(codesFor(report, namesake.worktree), ['merged']);
+  }
+});
+
+test('a repository that nothing was pushed to has no request, which is no fault of the login', async (t) => {
+  const { repository } = await project('pushed');
+  await api('POST', 'user/repos', { name: 'empty', private: true });
+  git(repository, 'remote', 'set-url', 'origin', urlOf('me/empty'));
+  const worktree = addWorktree(repository, 'topic');
+  t.deepEqual(codesFor(await look(repository), worktree), ['merged']);
 });
 
 test('with a bad token, no login or the server down, only what git proves goes, with a note', async (t) => {

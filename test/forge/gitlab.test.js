@@ -23,7 +23,7 @@ const request = (iid, state, sha, more) => ({
 /** `replies` has a value or a function for each endpoint. A list is paged, and a number is a status. */
 async function onGitLab(t) {
   const scene = finishedWorktree();
-  const replies = { [APP]: { id: 1 }, [`${APP}/merge_requests`]: [] };
+  const replies = { [APP]: { id: 1 }, [`${APP}/merge_requests`]: [], 'projects/acme%2Fapp': { id: 2 } };
   const calls = [];
   const server = http.createServer(({ url, headers }, response) => {
     const { pathname, searchParams: query } = new URL(url, 'http://127.0.0.1');
@@ -104,6 +104,17 @@ test('a head that is not here proves a detached commit only if that is their mer
 test("a fork's request is found in its parent", async (t) => {
   const { replies, codes } = await onGitLab(t);
   replies[APP] = { id: 1, forked_from_project: { id: 2, path_with_namespace: 'acme/app' } };
+  replies['projects/acme%2Fapp/merge_requests'] = [request(7, 'opened', UNSEEN)];
+  t.deepEqual(await codes(), ['pull_request_open']);
+});
+
+test("a fork with requests switched off is not asked for them, and its parent's are found", async (t) => {
+  const { replies, codes } = await onGitLab(t);
+  const forked_from_project = { id: 2, path_with_namespace: 'acme/app' };
+  replies[APP] = { id: 1, forked_from_project, merge_requests_access_level: 'disabled' };
+  replies[`${APP}/merge_requests`] = 403;
+  replies['projects/acme%2Fapp/merge_requests'] = [];
+  t.deepEqual(await codes(), ['merged']);
   replies['projects/acme%2Fapp/merge_requests'] = [request(7, 'opened', UNSEEN)];
   t.deepEqual(await codes(), ['pull_request_open']);
 });

@@ -11,6 +11,13 @@ export interface PullRequest {
 /** A reader that stops early spares the later pages. */
 export type Requests = AsyncIterable<PullRequest> | Promise<PullRequest[]>;
 
+export interface Description {
+  /** The path of the repository that this one is a fork of. */
+  parent: string | null;
+  /** Where it is false, the forge answers a list of them with an error that reads like a bad login's. */
+  takesRequests: boolean;
+}
+
 /** One repository on a forge. A `path` is its name there, such as `acme/app`. */
 export interface Forge {
   readonly host: string;
@@ -22,8 +29,7 @@ export interface Forge {
   /** Merged ones that may hold the commit. */
   requestsWith(commit: string): Requests;
   contains(tip: string, commit: string): Promise<boolean>;
-  /** The path of the repository that this one is a fork of. */
-  parent(): Promise<string | null>;
+  describe(): Promise<Description>;
 }
 
 /** A repository, and the name by which the forge's tool knows its server. */

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { parseAddress } from '../git/remote-urls.js';
 import { suggestedCommand } from '../system/text.js';
 import { type Ask, CommitId, ifNotFound, paged, RepositoryPath, Whole } from './client.js';
-import type { Forge, ForgeKind, Place, PullRequest } from './forge.js';
+import type { Description, Forge, ForgeKind, Place, PullRequest } from './forge.js';
 
 const PAGE_SIZE = 50;
 // A server may be set to give fewer than we ask for, so only an empty page ends a list.
@@ -31,6 +31,8 @@ const Refs = v.array(v.object({ ref: v.string(), object: v.object({ sha: CommitI
 const Commits = v.array(v.object({ sha: CommitId }));
 const Repository = v.object({
   full_name: v.string(),
+  empty: v.optional(v.boolean(), false),
+  has_pull_requests: v.optional(v.boolean(), true),
   parent: v.nullish(v.object({ full_name: RepositoryPath })),
 });
 
@@ -105,8 +107,9 @@ class Gitea implements Forge {
     );
   }
 
-  async parent(): Promise<string | null> {
-    return (await this.#read(this.path, '', Repository)).parent?.full_name ?? null;
+  async describe(): Promise<Description> {
+    const { parent, empty, has_pull_requests } = await this.#read(this.path, '', Repository);
+    return { parent: parent?.full_name ?? null, takesRequests: has_pull_requests && !empty };
   }
 
   /** Only the latest. One that we miss is a proof that we lack, which keeps its worktree. */

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { type Address, parseAddress } from '../git/remote-urls.js';
 import { type Ask, CommitId, ifNotFound, paged, RepositoryPath, Whole } from './client.js';
 import {
+  type Description,
   type Forge,
   type ForgeKind,
   hostNames,
@@ -21,7 +22,10 @@ export const Pull = v.object({
   head: v.object({ sha: CommitId }),
 });
 const Comparison = v.object({ status: v.string(), behind_by: v.number() });
-const Repository = v.object({ parent: v.nullish(v.object({ full_name: RepositoryPath })) });
+const Repository = v.object({
+  has_pull_requests: v.optional(v.boolean(), true),
+  parent: v.nullish(v.object({ full_name: RepositoryPath })),
+});
 
 export const github: ForgeKind = {
   recognise,
@@ -81,8 +85,9 @@ export class GitHub implements Forge {
     );
   }
 
-  async parent(): Promise<string | null> {
-    return (await this.read([`repos/${this.path}`], Repository)).parent?.full_name ?? null;
+  async describe(): Promise<Description> {
+    const { parent, has_pull_requests } = await this.read([`repos/${this.path}`], Repository);
+    return { parent: parent?.full_name ?? null, takesRequests: has_pull_requests };
   }
 
   async *#list(query: string): AsyncGenerator<PullRequest> {

@@ -1,7 +1,14 @@
 import * as v from 'valibot';
 import { parseAddress } from '../git/remote-urls.js';
 import { type Ask, CommitId, ifNotFound, paged, RepositoryPath, Whole } from './client.js';
-import { type Forge, type ForgeKind, hostNames, type Place, type PullRequest } from './forge.js';
+import {
+  type Description,
+  type Forge,
+  type ForgeKind,
+  hostNames,
+  type Place,
+  type PullRequest,
+} from './forge.js';
 
 const PAGES = { fullPage: 100, mostPages: 10 };
 const QUIET = { GLAB_CHECK_UPDATE: 'false', GLAB_SEND_TELEMETRY: 'false', GLAB_NO_PROMPT: 'true' };
@@ -28,6 +35,7 @@ const MergeRequest = v.object({
 });
 const Project = v.object({
   id: Whole,
+  merge_requests_access_level: v.nullish(v.string()),
   forked_from_project: v.nullish(v.object({ path_with_namespace: RepositoryPath })),
 });
 const Commit = v.object({ id: CommitId });
@@ -97,8 +105,12 @@ class GitLab implements Forge {
     );
   }
 
-  async parent(): Promise<string | null> {
-    return (await this.#read(this.path, '', Project)).forked_from_project?.path_with_namespace ?? null;
+  async describe(): Promise<Description> {
+    const project = await this.#read(this.path, '', Project);
+    return {
+      parent: project.forked_from_project?.path_with_namespace ?? null,
+      takesRequests: project.merge_requests_access_level !== 'disabled',
+    };
   }
 
   #list(query: string): AsyncGenerator<MergeRequest> {

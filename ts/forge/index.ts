@@ -5,7 +5,7 @@ import { everyUrl, parseAddress } from '../git/remote-urls.js';
 import type { Settings } from '../settings/settings.js';
 import { CoppiceError, errorCode } from '../system/errors.js';
 import { type Ask, askOnce } from './client.js';
-import type { Forge, PullRequest, Requests } from './forge.js';
+import type { Description, Forge, PullRequest, Requests } from './forge.js';
 import { type Located, Locator } from './locate.js';
 
 const MOST_FAILURES = 3;
@@ -20,7 +20,7 @@ export class Forges {
   readonly #locator: Locator;
   readonly #signal: AbortSignal | undefined;
   readonly #replies = new WeakMap<Branches, Map<string, Promise<unknown>>>();
-  readonly #parents = new Map<string, string | null>();
+  readonly #descriptions = new Map<string, Description>();
   readonly #failures = new Map<string, { count: number; error: unknown }>();
 
   constructor(settings: Pick<Settings, 'remotesWithoutForge' | 'forges'>, signal: AbortSignal | undefined) {
@@ -105,23 +105,27 @@ export class Forges {
 
     const asked = new Set<string>();
     const errors: unknown[] = [];
+    const keep = (error: unknown): undefined => {
+      this.#signal?.throwIfAborted();
+      errors.push(error);
+    };
     for (const { kind, place } of queue) {
       const key = `${place.host}/${place.path}`;
       if (asked.has(key)) continue;
       asked.add(key);
       const forge = this.#open(branches, { kind, place });
+      const description = this.#descriptions.get(key) ?? (await forge.describe().catch(keep));
+      if (description) this.#descriptions.set(key, description);
+      if (description?.parent) queue.push({ kind, place: { ...place, path: description.parent } });
+      if (description?.takesRequests === false) continue;
       try {
         for (const question of questions(forge)) {
           for await (const request of await question()) {
             if (await test(forge, request)) return `${forge.path}${forge.sign}${request.number}`;
           }
         }
-        if (!this.#parents.has(key)) this.#parents.set(key, await forge.parent());
-        const parent = this.#parents.get(key);
-        if (parent) queue.push({ kind, place: { ...place, path: parent } });
       } catch (error) {
-        this.#signal?.throwIfAborted();
-        errors.push(error);
+        keep(error);
       }
     }
     if (errors.length > 0) throw errors[0];
