@@ -91,9 +91,11 @@ test("a caller's own steps replace ours, and a second run calls none of them", a
     pruned: [`${root}/gone`, `${root}/gone-too`],
     failed: ['w2 (#2)'],
   });
+  const steps = calls.filter((call) => /^(stop|prune)/.test(call));
+  // The workers are stopped in parallel.
   t.deepEqual(
-    calls.filter((call) => /^(stop|prune)/.test(call)),
-    ['stop 4999990', 'stop 4999991', 'stop 4999992', `prune ${root}`],
+    [steps[0], new Set(steps.slice(1, 3)), ...steps.slice(3)],
+    ['stop 4999990', new Set(['stop 4999991', 'stop 4999992']), `prune ${root}`],
   );
   t.regex(calls.at(-1), /1 worker\(s\) quiesced, .* 1 failed$/);
   calls.length = 0;

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { testNeeding } from '../support/needs.js';
 import { coppice, exec } from '../support/programs.js';
@@ -36,6 +36,18 @@ test('a damaged stamp still closes the gate', async (t) => {
   const root = writeFiles(scratchFolder(), { '.red/state/castle/cutover.toon': 'moved[3' });
   t.like((await cutover(root, '--json')).json, { status: 'already-migrated', report: null });
   t.regex((await coppice(['cutover', 'status', root])).stdout, /cannot be read/);
+});
+
+test('a stamp reads the same with any line ends', async (t) => {
+  const root = makeRepository();
+  danglingWorktree(root, 'gone');
+  await cutover(root);
+  const [text, { report }] = [readFileSync(stampFile(root), 'utf8'), (await cutover(root, '--json')).json];
+  t.truthy(report);
+  for (const end of ['\r\n', '\r']) {
+    writeFileSync(stampFile(root), text.replaceAll('\n', end));
+    t.deepEqual((await cutover(root, '--json')).json.report, report);
+  }
 });
 
 test('runs at once make one migration', async (t) => {

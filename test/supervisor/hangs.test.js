@@ -21,7 +21,11 @@ for (const overlap of [false, true]) {
       const { service } = site.heartbeat();
       hang(site);
       await eventually(() => !isRunning(service));
-      await eventually(() => site.runIn('runtime')?.wasReady && isRunning(site.runIn('runtime').process));
+      await eventually(() => {
+        // Read once: the watcher removes the dead run's record at any moment.
+        const run = site.runIn('runtime');
+        return run?.wasReady && isRunning(run.process);
+      });
       await site.expectServing('v1', cause);
     }
     t.regex(readFileSync(site.layout.log, 'utf8'), /Stopping the service, since it gave no answer for 1 s/);

@@ -11,7 +11,11 @@ test('a new version that listens but is never ready sees no client', async (t) =
   const site = await makeSite(t, { overlap: true });
   await site.install({}, '--ready-url', `http://127.0.0.1:${site.port}/health`);
   const [load, { service }] = [startLoad(t, site.port), site.heartbeat()];
-  const listening = () => eventually(() => site.runIn('next') && ask(site.runIn('next').port));
+  const listening = () =>
+    eventually(() => {
+      const next = site.runIn('next');
+      return next && ask(next.port);
+    });
   await t.throwsAsync(site.impatientUpgrade(site.release('v2', { status: 500 }), listening), {
     code: 'supervisor_rolled_back',
     message: /health answers 500/,
