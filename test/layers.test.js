@@ -51,11 +51,7 @@ test('no file imports itself by way of others, even for a type', (t) => {
     for (const next of imports.get(file) ?? []) visit(next, [...trail, file]);
   };
   for (const file of imports.keys()) visit(file, []);
-  // The supervisor's hooks take one type from the file that calls them.
-  t.deepEqual(
-    circles.filter((circle) => !/^supervisor.installer.converge\.ts > \S+hooks\.ts > \S+$/.test(circle)),
-    [],
-  );
+  t.deepEqual(circles, []);
 });
 
 test('a folder imports only from the rows below it', (t) => {
@@ -75,4 +71,13 @@ test('only the command line prints or exits', (t) => {
 test('only system/ starts processes', (t) => {
   // That one holds the text of a plugin, which runs inside the agent.
   t.deepEqual(filesMatching(/node:child_process/, ['system']), [path.join('agents', 'opencode.ts')]);
+});
+
+test('only kinds, policies and the files that encode a released format ask what kind a thing is', (t) => {
+  const names = 'worktree|cache|tree|branch|registration|clone|orphan|process|build|store|data';
+  const asks = new RegExp(`kind(\\.name)? [!=]== '(${names})'`);
+  t.deepEqual(filesMatching(asks, ['kinds', 'policies']).toSorted(), [
+    path.join('managed', 'candidate', 'runner-evidence.ts'),
+    path.join('managed', 'evidence', 'manifest.ts'),
+  ]);
 });

@@ -1,7 +1,10 @@
-import { chmodSync, readdirSync } from 'node:fs';
+import { chmodSync, readdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { root, runTool } from './run.js';
+
+// These read files that lie beside their code.
+const PACKAGES_WITH_FILES = ['@pnpm/tabtab', 'ps-list', 'systeminformation'];
 
 /**
  * Compiles `ts/` into `dist/`.
@@ -9,18 +12,34 @@ import { root, runTool } from './run.js';
  */
 export function compileTypeScript() {
   runTool('typescript', 'tsc', []);
-  // Scripts call `check-path-use` in loops. As one CommonJS file it starts without Node's loader of modules,
-  // which takes longer than the scan. The file lies as deep as `system/addon.js`, so that finds the addon as ever.
+  const bin = path.join(root, 'dist/bin');
+  // Node takes longer to load a few hundred modules than a small scan takes, so each program is one CommonJS file.
+  writeFileSync(path.join(bin, 'package.json'), '{ "type": "commonjs" }\n');
+  bundle('ts/bin/coppice.ts', 'coppice.js', PACKAGES_WITH_FILES);
+  bundle('ts/bin/check-path-use.ts', 'check-path-use.js');
+  bundle('ts/bin/check-path-use.ts', 'check-path-use.cjs');
+  bundle('ts/bin/guard.ts', 'guard.js', ['../cli/main.js']);
+  for (const name of readdirSync(bin)) if (name.endsWith('js')) chmodSync(path.join(bin, name), 0o755);
+}
+
+/**
+ * @param {string} source
+ * @param {string} name
+ * @param {string[]} external
+ * @returns {void}
+ */
+function bundle(source, name, external = []) {
   createRequire(import.meta.url)('esbuild').buildSync({
     absWorkingDir: root,
-    entryPoints: ['dist/bin/check-path-use.js'],
-    outfile: 'dist/bin/check-path-use.cjs',
+    entryPoints: [source],
+    outfile: path.join('dist/bin', name),
     bundle: true,
+    external,
     platform: 'node',
+    target: 'node20.17',
+    // The `main` of jsonc-parser loads its parts in a way that no bundler can follow.
+    mainFields: ['module', 'main'],
     define: { 'import.meta.url': 'bundleUrl' },
     banner: { js: "'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
   });
-  for (const name of readdirSync(path.join(root, 'dist/bin'))) {
-    if (name.endsWith('js')) chmodSync(path.join(root, 'dist/bin', name), 0o755);
-  }
 }

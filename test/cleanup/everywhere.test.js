@@ -1,4 +1,5 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { chmodSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { scan } from '../../dist/index.js';
 import { sorted, writeSettings } from '../support/cleanup.js';
@@ -65,7 +66,9 @@ test('an unreadable folder and a loop of links do not stop it', async (t) => {
   });
 });
 
-testIf(Boolean(process.env.TEST_SANDBOX) && existsSync('/dev/fuse'), 'the sandbox and /dev/fuse')(
+const mayUseFuse = spawnSync('test', ['-w', '/dev/fuse']).status === 0;
+
+testIf(Boolean(process.env.TEST_SANDBOX) && mayUseFuse, 'the sandbox, and access to /dev/fuse')(
   'a mount that hangs does not stop it',
   async (t) => {
     const { home, project } = emptyMachine(t);

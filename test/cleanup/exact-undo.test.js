@@ -274,3 +274,18 @@ test("the hint for a worktree with submodules leaves the primary's submodule wor
     before,
   );
 });
+
+test('a commit in the reflog comes back although the other branch that held it has gone', async (t) => {
+  const { repository, worktree } = finishedWorktree();
+  git(worktree, 'switch', '--quiet', '--create', 'aside');
+  commit(worktree, { 'aside.txt': 'tried' });
+  const aside = git(worktree, 'rev-parse', 'HEAD');
+  git(worktree, 'switch', '--quiet', 'topic');
+  await cleanNow(repository);
+  t.false(existsSync(worktree));
+
+  git(repository, 'branch', '--delete', '--force', 'aside');
+  git(repository, 'gc', '--quiet', '--prune=now');
+  await undo(worktree);
+  t.is(git(worktree, 'log', '-1', '--format=%H', 'HEAD@{1}'), aside);
+});

@@ -1,22 +1,23 @@
 // Preloaded into a real `coppice`: SIGKILL just before the step numbered KILL_AT_STEP.
 import promises from 'node:fs/promises';
-import { syncBuiltinESMExports } from 'node:module';
-import { watchFileLayer } from '../support/faults.js';
 
 let steps = 0;
 const step = () => ++steps === Number(process.env.KILL_AT_STEP) && process.kill(process.pid, 'SIGKILL');
 
-watchFileLayer((call, file) => {
-  if (file.endsWith('.lock')) return;
-  if (file.endsWith('.jsonl') ? call === 'write' || call === 'sync' : call === 'link' || call === 'unlink') {
-    step();
+function stepBefore(owner, names, counts = () => true) {
+  for (const name of names) {
+    const real = owner[name].bind(owner);
+    owner[name] = (file, ...args) => {
+      if (counts(String(file))) step();
+      return real(file, ...args);
+    };
   }
-});
-for (const name of ['mkdir', 'writeFile', 'rename', 'unlink', 'rmdir']) {
-  const real = promises[name];
-  promises[name] = (file, ...args) => {
-    if (String(file).includes('.coppice-') || name === 'rename') step();
-    return real(file, ...args);
-  };
+  return owner;
 }
-syncBuiltinESMExports();
+
+const { open } = promises;
+promises.open = async (file, ...args) =>
+  stepBefore(await open(file, ...args), String(file).endsWith('.jsonl') ? ['write', 'sync'] : []);
+stepBefore(promises, ['rename']);
+stepBefore(promises, ['link', 'unlink'], (file) => !file.endsWith('.lock'));
+stepBefore(promises, ['mkdir', 'writeFile', 'rmdir'], (file) => file.includes('.coppice-'));

@@ -3,13 +3,13 @@ import { existsSync, readdirSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import { Pass } from '../../dist/engine/pass.js';
 import { runBatch } from '../../dist/managed/batch/batch.js';
-import { filesystemOwnership } from '../../dist/workspace/gates/filesystem-ownership.js';
 import * as managed from '../../dist/managed/index.js';
-import { workspaceAround } from '../../dist/workspace/layout.js';
 import { ledgerSource } from '../../dist/managed/sources/ledger.js';
 import { readClear, scannerCommand } from '../../dist/managed/sources/scanner.js';
 import { WELL_KNOWN } from '../../dist/path-use/well-known.js';
 import { realPath } from '../../dist/system/paths.js';
+import { filesystemOwnership } from '../../dist/workspace/gates/place.js';
+import { workspaceAround } from '../../dist/workspace/layout.js';
 import { batchFiles, ledgerWorkspace, readRows } from '../managed/support/workspace.js';
 import { testIf } from '../support/needs.js';
 import { background, coppice, launch } from '../support/programs.js';
@@ -96,7 +96,11 @@ test('a batch journals its runners, stops on request, resumes, and ends a runner
   const files = batchFiles(w, rows);
   const round = writeFiles(scratchFolder(), { 'stop-requested': '' });
   t.like(await runBatch(w.binding, { ...files, round }), { invoked: 0, stopReason: 'interrupted' });
-  t.like(await runBatch(w.binding, { ...files, maxCandidates: 1 }), { invoked: 1, isHalted: false });
+  t.like(await runBatch(w.binding, { ...files, maxCandidates: 1 }), {
+    invoked: 1,
+    isHalted: false,
+    stopReason: 'max_candidates',
+  });
   t.like(await runBatch(w.binding, { ...files, candidateTimeoutSeconds: 0.001 }), {
     invoked: 1,
     stopReason: 'timeout_group_terminated',

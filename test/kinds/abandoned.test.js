@@ -101,6 +101,22 @@ for (const isNameTaken of [false, true]) {
   });
 }
 
+test('show gives the edits in a submodule, whose branch is packed', async (t) => {
+  freshHome();
+  const [library, repository] = [1, 2].map(() => makeRepository({ files: FILES }));
+  sh(repository, `git submodule -q add ${library} vendor; git commit -qm Library`);
+  const worktree = addWorktree(repository, 'topic');
+  sh(
+    worktree,
+    `git submodule -q update --init; echo outer > a; cd vendor; git switch -qc own; git pack-refs --all
+    echo staged > a; git add a; echo edited > b`,
+  );
+  await cleanAll(repository);
+  const { stagedDiff, diff } = await show(worktree);
+  t.regex(stagedDiff, /b\/vendor\/a\n[^]*\+staged/);
+  t.regex(diff, /\+outer[^]*b\/vendor\/b\n[^]*\+edited/);
+});
+
 test('a nested worktree goes first, and undoing it brings back the one around it', async (t) => {
   const { repository, worktree } = finishedWorktree();
   const inner = addWorktree(repository, 'inner', path.join(worktree, 'trees/inner'));
@@ -110,9 +126,24 @@ test('a nested worktree goes first, and undoing it brings back the one around it
     [inner, worktree].map((folder) => rowFor(report, folder).decision),
     ['removed', 'removed'],
   );
-  t.true((await undo(inner)).alsoBack.includes(worktree));
+  t.true((await undo(inner)).alsoBack.some((other) => other.path === worktree));
   t.is(git(inner, 'status', '--short', '--branch'), '## inner\n?? note');
 });
+
+for (const [state, before, after] of [
+  ['has gone', 'true', 'git branch -qD topic'],
+  ['has moved', 'true', 'echo later > b; git commit -qam Later; git branch -qf topic'],
+  ['has no commit', 'git checkout -q --orphan fresh', 'true'],
+]) {
+  test(`show gives what was staged on a branch that ${state}`, async (t) => {
+    const { repository, worktree } = finishedWorktree({ files: FILES });
+    sh(worktree, `${before}; echo staged > a; git add a`);
+    const stagedDiff = git(worktree, 'diff', '--cached');
+    await cleanNow(repository, { include: ['abandoned'] });
+    sh(repository, after);
+    t.like(await show(worktree), { stagedDiff });
+  });
+}
 
 test('show lists the commits, diffs and files, and changes nothing', async (t) => {
   const { repository, worktree } = finishedWorktree({ files: FILES });

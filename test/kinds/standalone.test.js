@@ -106,6 +106,40 @@ for (const [name, arrange] of Object.entries(KEPT_CLONES)) {
   });
 }
 
+function damageRefs(repository) {
+  git(repository, 'pack-refs', '--all');
+  writeFiles(repository, { '.git/packed-refs': 'damaged refs/remotes/origin/main\n' });
+}
+
+for (const name of ['lends its objects', "is another's remote"]) {
+  test(`a clone that ${name} stays although the other's refs are damaged`, async (t) => {
+    const scene = cloneOfApp();
+    KEPT_CLONES[name](scene);
+    damageRefs(scene.repository);
+    const report = await cleanAll([scene.repository, scene.parent]);
+    t.deepEqual(codesFor(report, scene.clone), ['pointed_at']);
+    t.true(existsSync(scene.clone));
+  });
+}
+
+test('a repository with damaged refs is not trusted with the history of a clone', async (t) => {
+  const { repository, parent, clone } = cloneOfApp();
+  sh(clone, WORK);
+  const before = askClone(clone);
+  damageRefs(repository);
+  t.is(rowFor(await cleanAll([repository, parent]), clone).decision, 'removed');
+  rmSync(repository, { recursive: true });
+  await undo(clone);
+  t.is(askClone(clone), before);
+});
+
+test('a clone whose own refs are damaged stays', async (t) => {
+  const { repository, parent, clone } = cloneOfApp();
+  damageRefs(clone);
+  t.is(rowFor(await cleanAll([repository, parent]), clone).decision, 'kept');
+  t.true(existsSync(clone));
+});
+
 test('a clone that is a PATH of the run stays', async (t) => {
   const { repository, clone } = cloneOfApp();
   t.deepEqual((await cleanAll([repository, clone])).candidates, []);

@@ -3,14 +3,12 @@ import path from 'node:path';
 import { Pass } from '../../dist/engine/pass.js';
 import { requireCleared } from '../../dist/managed/candidate/refusal.js';
 import { runAttempt } from '../../dist/managed/candidate/run.js';
-import { canonicalShape } from '../../dist/workspace/gates/canonical-shape.js';
-import { cheapGates, costlyGates } from '../../dist/policies/batch.js';
-import { nonPrimary } from '../../dist/workspace/gates/non-primary.js';
-import { notSymlink } from '../../dist/workspace/gates/not-symlink.js';
-import { ownership } from '../../dist/workspace/gates/ownership.js';
 import { openSource } from '../../dist/managed/sources/open.js';
-import { toCandidate } from '../../dist/workspace/target.js';
+import { termsFor } from '../../dist/policies/batch.js';
 import { defaultSettings } from '../../dist/settings/settings.js';
+import { canonicalShape, nonPrimary, notSymlink } from '../../dist/workspace/gates/place.js';
+import { ownership } from '../../dist/workspace/gates/task.js';
+import { toCandidate } from '../../dist/workspace/target.js';
 import { testNeeding } from '../support/needs.js';
 import { addWorktree, git } from '../support/repositories.js';
 import { writeFiles } from '../support/scratch.js';
@@ -19,14 +17,13 @@ import { attempt, census, openAttempt, ranchWorkspace } from './support/workspac
 
 const test = testNeeding('sandbox');
 
+const gatesFor = (target) => [...termsFor(target).cheapGates, ...termsFor(target).costlyGates];
+
 async function checkDirectly(w, findGate, candidate, containing = w.worktree) {
   const source = openSource(w.binding);
   const own = { workspace: w.workspace, agent: 'dev', taskId: 'TASK-1', source, settings: defaultSettings() };
   const target = await toCandidate(own, w.primary, containing, candidate);
-  const gate =
-    typeof findGate === 'string'
-      ? [...cheapGates(target), ...costlyGates(target)].find(({ id }) => id === findGate)
-      : findGate;
+  const gate = typeof findGate === 'string' ? gatesFor(target).find(({ id }) => id === findGate) : findGate;
   const options = { settings: own.settings, checkUse: () => source.scan(candidate, containing) };
   const { answer, reasons } = await Pass.with(options, (pass) => gate.check(target, pass)).catch((error) => ({
     reasons: [error],
@@ -74,7 +71,10 @@ test("only gate 16's causes take the contract's names", (t) => {
 });
 
 test('the gates stand in the order of the contract', (t) => {
-  const ids = (kind) => [...cheapGates({ kind }), ...costlyGates({ kind })].map(({ id }) => id).join(' ');
+  const ids = (kind) =>
+    gatesFor({ kind })
+      .map(({ id }) => id)
+      .join(' ');
   const first =
     'workspace-scope canonical-shape non-primary ownership filesystem-ownership protected-task retention-age not-symlink same-filesystem';
   const last = 'durable-preservation-and-pr current-use-scan recursive-boundary';

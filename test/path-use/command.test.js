@@ -1,6 +1,7 @@
 import { chmodSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { renderJson } from '../../dist/cli/check-path-use/json.js';
 import { checkPathUse as library } from '../../dist/index.js';
+import { checkPathUseBin } from '../support/locations.js';
 import { testNeeding } from '../support/needs.js';
 import { assertUnknown, checkPathUse, makeTree } from './support/ask.js';
 import { hold } from './support/holder.js';
@@ -120,13 +121,9 @@ test('--help has an example, and a closed pipe keeps the exit code', async (t) =
 });
 
 test('the command loads no package', (t) => {
-  const seen = new Set([new URL('../../dist/bin/check-path-use.js', import.meta.url).href]);
-  for (const file of seen) {
-    for (const [, specifier] of readFileSync(new URL(file), 'utf8').matchAll(
-      /(?:from |import\()'([^']+)'/g,
-    )) {
-      if (specifier.startsWith('.')) seen.add(new URL(specifier, file).href);
-      else t.regex(specifier, /^node:/, file);
-    }
+  const bundle = readFileSync(checkPathUseBin, 'utf8');
+  t.notRegex(bundle, /^\/\/ node_modules\//m);
+  for (const [, specifier] of bundle.matchAll(/\b(?:require|import)\(["']([^"']+)/g)) {
+    t.regex(specifier, /^node:/);
   }
 });

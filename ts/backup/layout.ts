@@ -25,7 +25,7 @@ export function describeLayout(
   isDisposable: (relativePath: string) => boolean,
 ): { toSave: FileToSave[]; layout: Layout } {
   const unclaimed = new Map(files.filter(({ kind }) => kind !== 'special').map((file) => [file.path, file]));
-  const fromGit: (FileEntry & { usual: 'file' | 'executable' })[] = [];
+  const fromGit: (Pick<FileEntry, 'path' | 'mode'> & { usual: 'file' | 'executable' })[] = [];
   const toSave: FileToSave[] = [];
 
   const savedCheckouts = checkouts.map(({ path: prefix, gitFolder, listing, conversions }): SavedCheckout => {
@@ -52,7 +52,9 @@ export function describeLayout(
         continue;
       }
       if (filtered.has(name)) saved.filtered.push({ path: name, size: file.size });
-      if (file.kind === 'file') fromGit.push({ ...file, usual: mode === '100755' ? 'executable' : 'file' });
+      if (file.kind === 'file') {
+        fromGit.push({ path: file.path, mode: file.mode, usual: mode === '100755' ? 'executable' : 'file' });
+      }
     }
     return saved;
   });
@@ -91,7 +93,7 @@ export async function applyLayout(
   });
 }
 
-function commonestMode(entries: readonly FileEntry[]): number {
+function commonestMode(entries: readonly { mode: number }[]): number {
   const groups = groupBy(entries, ({ mode }) => String(mode));
   return groups.toSorted((left, right) => right.length - left.length)[0]?.[0].mode ?? 0o700;
 }

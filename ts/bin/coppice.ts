@@ -1,4 +1,4 @@
 #!/usr/bin/env node
 import { runCoppice } from '../cli/main.js';
 
-await runCoppice(process.argv.slice(2));
+void runCoppice(process.argv.slice(2));

@@ -3,6 +3,6 @@ import { guardHasRoom } from '../schedule/room.js';
 
 const [planFile = ''] = process.argv.slice(2);
 if (!guardHasRoom(planFile)) {
-  const { runCoppice } = await import('../cli/main.js');
-  await runCoppice(['schedule', 'run', '--job', 'guard', '--plan', planFile]);
+  const args = ['schedule', 'run', '--job', 'guard', '--plan', planFile];
+  void import('../cli/main.js').then(({ runCoppice }) => runCoppice(args));
 }

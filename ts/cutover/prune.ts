@@ -51,7 +51,8 @@ async function pruneRegistration(root: string, folder: string): Promise<void> {
     if (registered !== folder) continue;
     const safeName = path.basename(adminFolder).replace(/[^\w-]/g, '_');
     const name = `${safeName.slice(0, 64)}-${randomBytes(4).toString('hex')}`;
-    const held = await findHeldObjects(adminFolder);
+    // A remote-tracking ref is no home for a commit, since a fetch can prune it.
+    const held = await findHeldObjects(adminFolder, ['--branches', '--tags']);
     const isOnBranch = (await readHead(adminFolder)).branch !== null;
     if (!isOnBranch || held.commits.length + held.others.length > 0) {
       await writeRescueRef(repository.commonFolder, rescueRef(`cutover/${name}`), held);

@@ -1,4 +1,3 @@
-import psList from 'ps-list';
 import { needsScope, refusingPid, refusingProcesses } from '../path-use/acceptable.js';
 import type { PathUse } from '../path-use/check.js';
 import { describeReason } from '../path-use/describe.js';
@@ -42,6 +41,7 @@ export function checkSandbox(uses: PathUse[], scope: string | undefined): Findin
 
 export async function checkProcesses(uses: PathUse[]): Promise<Finding[]> {
   const refusing = new Map(uses.flatMap(refusingProcesses).map(({ pid, name }) => [pid, name]));
+  const { default: psList } = await import('ps-list');
   const listed = refusing.size > 0 ? await psList().catch(() => []) : [];
   const findings = [...refusing].map(([pid, name]) => {
     const command = listed.find((each) => each.pid === pid)?.cmd?.slice(0, LONGEST_COMMAND) || name;

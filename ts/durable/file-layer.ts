@@ -1,14 +1,14 @@
-import { type FileHandle, link, mkdir, open, rename, unlink } from 'node:fs/promises';
+import fs, { type FileHandle } from 'node:fs/promises';
 import { throwWithPath } from '../system/explain-error.js';
 import { toBytes } from '../system/path-bytes.js';
 
 /** Every durable write goes through this object, so a test can make any one call fail or crash. */
 export const files = {
-  open: (file: string, flags: string | number, mode?: number) => open(toBytes(file), flags, mode),
-  mkdir,
-  rename: (from: string, to: string) => rename(toBytes(from), toBytes(to)),
-  link: (from: string, to: string) => link(toBytes(from), toBytes(to)),
-  unlink: (file: string) => unlink(toBytes(file)),
+  open: (file: string, flags: string | number, mode?: number) => fs.open(toBytes(file), flags, mode),
+  mkdir: fs.mkdir,
+  rename: (from: string, to: string) => fs.rename(toBytes(from), toBytes(to)),
+  link: (from: string, to: string) => fs.link(toBytes(from), toBytes(to)),
+  unlink: (file: string) => fs.unlink(toBytes(file)),
 };
 
 export async function withFile<T>(

@@ -208,8 +208,8 @@ export interface UndoResult {
   branch: string | null;
   /** Why it is not on the branch that it was on. */
   detachedBecause: string | null;
-  /** The paths of what had gone with it, such as its branch. */
-  alsoBack: string[];
+  /** What had gone with it, such as its branch. */
+  alsoBack: { kind: string; path: string; name: string | null }[];
   restored: string[];
   /** Something was in the way, so these are still only in the saved folder. */
   skipped: string[];

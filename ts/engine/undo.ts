@@ -41,12 +41,17 @@ export async function undoRemoval(
     const repository = moved && intent.repository?.path === was?.path ? moved : intent.repository;
     await requireRepository(intent, repository);
     const followers: UndoResult[] = [];
+    const alsoBack: UndoResult['alsoBack'] = [];
     // What followed a final removal does not depend on its undoing.
     const later = kindOf(kinds, intent).isFinal ? [] : (await log.read()).followersOf(intent.id);
     for (const follower of later.toReversed()) {
       const [main] = kindOf(kinds, follower.intent).parts(follower.intent);
       // It may have been made again since, which is no reason to leave the rest undone.
-      if (main) followers.push(...(await undoOne(follower, main).then(Array.of<UndoResult>, () => [])));
+      const undone = main && (await undoOne(follower, main).catch(() => null));
+      if (!undone) continue;
+      followers.push(undone);
+      if (undone.isBack) alsoBack.push({ kind: undone.kind, path: undone.path, name: main.name ?? null });
+      alsoBack.push(...undone.alsoBack);
     }
     const work = async (): Promise<Partial<UndoResult>> => {
       const record = log.record.bind(log, intent.id);
@@ -75,7 +80,7 @@ export async function undoRemoval(
       lost: [],
       ...own,
       rebuild: [...(own.rebuild ?? []), ...followers.flatMap(({ rebuild }) => rebuild)],
-      alsoBack: followers.flatMap((each) => [...(each.isBack ? [each.path] : []), ...each.alsoBack]),
+      alsoBack,
     };
   };
   return undoOne(first.attempt, first.part);

@@ -1,13 +1,13 @@
 import path from 'node:path';
 import { matcherFor } from '../system/patterns.js';
 import { classifyConversions, type Conversions } from '../git/conversions.js';
-import { stagedPaths } from '../git/listing.js';
 import type { FileEntry } from '../system/tree.js';
 import { evidence, perRun } from '../engine/pass.js';
 import { type Checkout, gitFolderInWalk, placeInRoot, type Target, worktreeTarget } from './target.js';
 import { type Cache, cachesIn } from './caches.js';
 import { findWorkAmong } from './dependency-clones.js';
-import { headOf, listingOf } from './git-state.js';
+import { listingOf } from './git-state.js';
+import { stagedIn } from './staged.js';
 import { treeOf } from './tree.js';
 
 // Finder writes one into any folder that it shows. It is saved like an ignored file.
@@ -52,7 +52,7 @@ export const contentsOf = evidence('contents', async (pass, checkout: Checkout):
   const [tree, listing, staged] = await Promise.all([
     treeOf(pass, worktreeTarget(checkout)),
     listingOf(pass, checkout),
-    headOf(pass, checkout).then(({ commit }) => (commit ? stagedPaths(checkout, pass.abortable) : null)),
+    stagedIn(pass, checkout),
   ]);
   const expendable = await expendableCachesIn(pass, checkout);
   const excluded = [...expendable.map(({ relativePath }) => relativePath), ...gitFolderInWalk(checkout)];
@@ -61,12 +61,7 @@ export const contentsOf = evidence('contents', async (pass, checkout: Checkout):
   const untracked = new Set(listing.untracked.filter((file) => !FINDER_FILE.test(file)));
   return {
     changed: [
-      ...new Set([
-        ...conversions.edited,
-        ...(staged ?? listing.entries.keys()),
-        ...found.missing,
-        ...found.modeChanged,
-      ]),
+      ...new Set([...conversions.edited, ...staged, ...found.missing, ...found.modeChanged]),
     ].toSorted(),
     untracked: [...untracked],
     // A bare repository that is tracked is a fixture, whose files count like any others.

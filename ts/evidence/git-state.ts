@@ -5,14 +5,22 @@ import { toBytes } from '../system/path-bytes.js';
 import { matcherFor } from '../system/patterns.js';
 import { type Branches, readBranches } from '../git/branches.js';
 import { pausedBranches } from '../git/busy-branches.js';
+import { type GitConfig, readConfig } from '../git/config.js';
 import type { Repository } from '../git/worktrees.js';
 import { type Head, readHead } from '../git/head.js';
 import { type Listing, readListing } from '../git/listing.js';
 import { evidence, type Pass, perRun } from '../engine/pass.js';
 import type { Checkout } from './target.js';
 
+/** Apart from the branches, so that a damaged ref does not hide what a repository depends on. */
+export const configOf = evidence('shared-config', (pass, repository: Repository): Promise<GitConfig> =>
+  pass.shared.once('config', repository.path, () => readConfig(repository.path, pass.abortable)),
+);
+
 export const branchesOf = evidence('shared-branches', (pass, repository: Repository): Promise<Branches> =>
-  pass.shared.once('branches', repository.path, () => readBranches(repository, pass.abortable)),
+  pass.shared.once('branches', repository.path, async () =>
+    readBranches(repository, pass.abortable, await configOf(pass, repository)),
+  ),
 );
 
 // The patterns are anchored, so that `develop` is not `feature/develop`.

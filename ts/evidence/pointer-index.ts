@@ -12,7 +12,7 @@ import {
 import { neededFolders } from '../supervisor/needed-folders.js';
 import { errorMessage } from '../system/errors.js';
 import { exists, isWithin } from '../system/paths.js';
-import { branchesOf } from './git-state.js';
+import { configOf } from './git-state.js';
 import { type Checkout, worktreeTarget } from './target.js';
 import { treeOf } from './tree.js';
 
@@ -40,7 +40,7 @@ export function pointerSearches(
   const searchIn = async (pass: Pass, checkout: Checkout): Promise<[]> => {
     const { repository } = checkout;
     await add(pass, repository.path, repository.commonFolder, async () =>
-      repositoryPointers(repository, (await branchesOf(pass, repository)).config),
+      repositoryPointers(repository, await configOf(pass, repository)),
     );
     if (!(await exists(checkout.path).catch(() => true))) return [];
     return add(pass, repository.path, checkout.path, async () =>

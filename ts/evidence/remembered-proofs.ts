@@ -11,7 +11,7 @@ import { stateFolder } from '../system/folders.js';
 import { textOrEmpty } from '../system/small-file.js';
 
 // Raise it when the search changes what it finds.
-const VERSION = 1;
+const VERSION = 2;
 const MOST_ENTRIES = 5000;
 // A shorter history is searched about as fast as the file is written.
 const LEAST_COMMITS = 500;

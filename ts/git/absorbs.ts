@@ -1,9 +1,11 @@
 // Would merging a branch into a commit leave that commit's tree as it is? `git merge-tree --write-tree` answers
 // that, but it touches the mtime of each object that it finds again (even through an alternate), obeys merge
-// drivers, and is missing before git 2.38. So the three-way merge is made here, a file at a time.
+// drivers, and is missing before git 2.38. So the three-way merge is made here, a file at a time: by the addon
+// where the change is plainly there, and else by `git merge-file`.
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { addon } from '../system/addon.js';
 import { isPlainText } from '../system/path-bytes.js';
 import { traceOf } from './line-pairs.js';
 import type { Objects } from './objects.js';
@@ -13,6 +15,8 @@ import { type Changes, type FileChange, isSameEntry, type TreeEntry } from './tr
 // `merge-file` exits with the number of conflicts, or with 255 for a binary file.
 const NOT_CLEAN = [...Array.from({ length: 127 }, (_, index) => index + 1), 255];
 const MOST_WATCHED_PATHS = 64;
+// The addon's comparison holds up the event loop.
+const MOST_BYTES_IN_PROCESS = 1024 * 1024;
 
 type Versions = [ours: string, base: string, theirs: string];
 
@@ -44,13 +48,8 @@ export async function absorbs(
     if (answer !== true && own.after) toMerge.push([own.after, change, answer]);
   }
   for (const [ours, change] of toMerge) if (!(await mayAbsorbFile(objects, ours, change))) return false;
-  return (
-    toMerge.length === 0 ||
-    mergesChangeNothing(
-      objects,
-      toMerge.map(([, , versions]) => versions),
-    )
-  );
+  for (const [, , versions] of toMerge) if (!(await mergeChangesNothing(objects, versions))) return false;
+  return true;
 }
 
 /** Starts no git. False only if no commit that has `ours` at this path absorbs the change. */
@@ -91,19 +90,25 @@ function compareEntries(ours: TreeEntry | null, { before, after: theirs }: FileC
   return ours.object !== before.object && [ours.object, before.object, theirs.object];
 }
 
-async function mergesChangeNothing(objects: Objects, merges: readonly Versions[]): Promise<boolean> {
+async function mergeChangesNothing(objects: Objects, ids: Versions): Promise<boolean> {
+  const [ours, base, theirs] = await Promise.all(ids.map((id) => objects.read(id)));
+  // A partial clone may not have one.
+  if (!ours || !base || !theirs) return false;
+  const isSmall = ours.length + base.length + theirs.length <= MOST_BYTES_IN_PROCESS;
+  if (isSmall && addon().holdsChange(ours, base, theirs)) return true;
+
   const scratch = mkdtempSync(path.join(os.tmpdir(), 'coppice-merge-'));
   try {
-    for (const ids of merges) {
-      const blobs = await Promise.all(ids.map((id) => objects.read(id)));
-      // A partial clone may not have one.
-      if (!blobs.every((blob) => blob !== null)) return false;
-      for (const [index, blob] of blobs.entries()) writeFileSync(path.join(scratch, ids[index] ?? ''), blob);
-      const options = { signal: objects.signal, accept: NOT_CLEAN };
-      const { exitCode, stdout } = await git(scratch, ['merge-file', '-p', '-q', ...ids], options);
-      if (exitCode !== 0 || !blobs[0]?.equals(stdout)) return false;
+    for (const [name, blob] of Object.entries({ ours, base, theirs })) {
+      writeFileSync(path.join(scratch, name), blob);
     }
-    return true;
+    const options = { signal: objects.signal, accept: NOT_CLEAN };
+    const { exitCode, stdout } = await git(
+      scratch,
+      ['merge-file', '-p', '-q', 'ours', 'base', 'theirs'],
+      options,
+    );
+    return exitCode === 0 && ours.equals(stdout);
   } finally {
     rmSync(scratch, { recursive: true });
   }

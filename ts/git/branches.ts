@@ -29,9 +29,13 @@ export interface Branches {
 type Home = Pick<Branches, 'defaultBranch' | 'defaultTips'>;
 
 /** Asks no remote. */
-export async function readBranches(repository: Repository, options?: GitOptions): Promise<Branches> {
+export async function readBranches(
+  repository: Repository,
+  options?: GitOptions,
+  known?: GitConfig,
+): Promise<Branches> {
   const folder = repository.commonFolder;
-  const config = await readConfig(repository.path, options);
+  const config = known ?? (await readConfig(repository.path, options));
   let listed: Promise<BranchRefs> | undefined;
   const allRefs = (): Promise<BranchRefs> => (listed ??= listBranchRefs(folder, options));
   const named = remoteNames(config);

@@ -25,7 +25,7 @@ const AUTHOR = {
 
 export interface HeldObjects {
   head: string | null;
-  /** Commits that no branch or tag reaches, nor HEAD. */
+  /** Commits that HEAD does not reach. */
   commits: string[];
   /** Tags, trees and blobs: what is staged, and what a private ref names. */
   others: { type: string; object: string }[];
@@ -46,20 +46,22 @@ export async function listPrivateRefs(
   return rows.map(([object = '', name = '']) => ({ name, object }));
 }
 
-/** What only this git folder holds. Changes nothing. */
-export async function findHeldObjects(gitFolder: string, options?: GitOptions): Promise<HeldObjects> {
-  const { commit: head } = await readHead(gitFolder, options);
+/** What this git folder holds, but for the commits that `homes` reach. Changes nothing. */
+export async function findHeldObjects(
+  gitFolder: string,
+  homes: readonly string[] = [],
+): Promise<HeldObjects> {
+  const { commit: head } = await readHead(gitFolder);
   const ask = (args: string[], input?: string[]): Promise<string[]> =>
     input?.length === 0
       ? Promise.resolve([])
       : gitLines(gitFolder, ['--git-dir=.', ...args], {
-          ...options,
           input: input && `${input.join('\n')}\n`,
         });
   const indexed = ['rev-list', '--single-worktree', '--objects', '--no-object-names', '--missing=allow-any'];
   const found = await Promise.all([
-    listPrivateRefs(gitFolder, options).then((refs) => refs.map(({ object }) => object)),
-    idsInFiles(gitFolder, options),
+    listPrivateRefs(gitFolder).then((refs) => refs.map(({ object }) => object)),
+    idsInFiles(gitFolder),
     ask([...indexed, '--indexed-objects', ...(head ? [`^${head}^{tree}`] : [])]),
   ]);
   const named = [...new Set(found.flat())].filter((id) => id !== head && !/^0+$/.test(id));
@@ -72,12 +74,8 @@ export async function findHeldObjects(gitFolder: string, options?: GitOptions): 
     .map(([object = '', type = '']) => ({ object, type }));
   const commits = objects.filter(({ type }) => type === 'commit').map(({ object }) => object);
 
-  const notInHead = ['--not', ...(head ? [head] : [])];
-  // Most often HEAD reaches them all, and then git need not read every branch.
-  const hasStrays = (await ask(['rev-list', '--max-count=1', '--stdin', ...notInHead], commits)).length > 0;
-  // A remote-tracking ref is no home for a commit, since a fetch can prune it.
-  const strays = ['rev-list', '--parents', '--stdin', ...notInHead, '--branches', '--tags'];
-  const rows = (await ask(strays, hasStrays ? commits : [])).map((line) => line.split(' '));
+  const strays = ['rev-list', '--parents', '--stdin', '--not', ...(head ? [head] : []), ...homes];
+  const rows = (await ask(strays, commits)).map((line) => line.split(' '));
   const parents = new Set(rows.flatMap((row) => row.slice(1)));
   return {
     head,
@@ -107,7 +105,7 @@ export async function deleteRescueRef(commonFolder: string, ref: string): Promis
   if (input.length > 0) await git(commonFolder, ['--git-dir=.', 'update-ref', '--stdin'], { input });
 }
 
-async function idsInFiles(gitFolder: string, options?: GitOptions): Promise<string[]> {
+async function idsInFiles(gitFolder: string): Promise<string[]> {
   const top = await readdir(gitFolder, { withFileTypes: true });
   const below = await Promise.all(['logs', ...OPERATION_FOLDERS].map((name) => filesBelow(gitFolder, name)));
   const rootRefs = top.filter((entry) => entry.isFile() && ROOT_REFS.test(entry.name));
@@ -118,8 +116,8 @@ async function idsInFiles(gitFolder: string, options?: GitOptions): Promise<stri
   }
   if (!top.some(({ name }) => name === 'reftable')) return ids;
   const reflog = ['--git-dir=.', 'rev-list', '--walk-reflogs', 'HEAD', '--'];
-  const tabled = [...(await rootRefsInReftable(gitFolder, options))].filter(([name]) => ROOT_REFS.test(name));
-  const logged = await gitLines(gitFolder, reflog, { ...options, accept: [128] });
+  const tabled = [...(await rootRefsInReftable(gitFolder))].filter(([name]) => ROOT_REFS.test(name));
+  const logged = await gitLines(gitFolder, reflog, { accept: [128] });
   return [...ids, ...logged, ...tabled.map(([, object]) => object)];
 }
 

@@ -1,7 +1,6 @@
 import { access, appendFile, constants, stat, unlink } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { SchedulerName } from '../autostart/scheduler.js';
 import { chooseScheduler, SCHEDULERS } from '../autostart/schedulers.js';
 import { loadSettings } from '../settings/load.js';
@@ -11,6 +10,7 @@ import { lastingNodePath, ownCommand } from '../system/own-command.js';
 import { exists, realPathSoFar } from '../system/paths.js';
 import { HOUR_MS } from '../system/units.js';
 import { includedKinds } from '../cleanup/include.js';
+import { ownFile } from '../system/own-files.js';
 import { runJournal } from './history.js';
 import {
   jobEntryName,
@@ -88,7 +88,7 @@ async function installGuard(nightly: JobPlan): Promise<void> {
     watched: await oneOnEachDisk([...(await rootsOf(nightly)), ...((isSame && earlier.watched) || [])]),
     reportsUntilMs: (isSame && earlier.reportsUntilMs) || Date.now() + GUARD_REPORTS_MS,
   };
-  const script = fileURLToPath(new URL('../bin/guard.js', import.meta.url));
+  const script = ownFile('dist/bin/guard.js');
   await register(plan, 'The disk guard of coppice', [lastingNodePath(), script, planFile('guard')]);
 }
 

@@ -62,6 +62,12 @@ export interface ChildLaunch {
 /** Null only when the process is proved gone. */
 export declare function describeProcess(pid: number): ProcessFacts | null
 
+/** Whether `ours` plainly has all that `theirs` changed in `base`. False settles nothing. */
+export declare function holdsChange(ours: Uint8Array, base: Uint8Array, theirs: Uint8Array): boolean
+
+/** The id of the tree that `git ls-files -z -v --stage` has listed. Null if it is empty or has a conflict. */
+export declare function indexTreeId(listing: Uint8Array): string | null
+
 /** Windows's polite request to a held child. False if it was not made. */
 export declare function interruptChild(pid: number, startTicks: string): boolean
 
@@ -254,7 +260,8 @@ export interface TreeBytes {
 }
 
 export interface TreeFile {
-  path: Buffer
+  /** Text if it is UTF-8, since a buffer for each of many files costs several times as much. */
+  path: string | Buffer
   kind: 'file' | 'folder' | 'link' | 'special'
   size: number
   allocated: number

@@ -1,9 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type * as Addon from './addon-api.js';
 import { CoppiceError, errorCode, errorMessage } from './errors.js';
+import { ownFile, ownRequire } from './own-files.js';
 import { suggestedCommand } from './text.js';
 
 const SYSTEM = `${process.platform}-${process.arch}`;
@@ -21,12 +20,11 @@ export function addonFile(): string {
 }
 
 function load(): { api: typeof Addon; file: string } {
-  const require = createRequire(import.meta.url);
   const failures: string[] = [];
   for (const location of LOCATIONS) {
     try {
-      const file = require.resolve(`../../native/${location}.node`);
-      return { api: require(file) as typeof Addon, file };
+      const file = ownRequire.resolve(ownFile(`native/${location}.node`));
+      return { api: ownRequire(file) as typeof Addon, file };
     } catch (error) {
       if (errorCode(error) !== 'MODULE_NOT_FOUND') failures.push(errorMessage(error));
     }
@@ -35,7 +33,7 @@ function load(): { api: typeof Addon; file: string } {
 }
 
 function unavailable(failures: string[]): CoppiceError {
-  const native = fileURLToPath(new URL('../../native', import.meta.url));
+  const native = ownFile('native');
   const prebuilt = path.join(native, 'prebuilt');
   const others = (existsSync(prebuilt) ? readdirSync(prebuilt) : []).flatMap(
     (name) => /^coppice\.(.+)\.node$/.exec(name)?.[1] ?? [],

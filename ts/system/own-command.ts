@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { fileURLToPath } from 'node:url';
+import { ownFile, ownRequire } from './own-files.js';
 
 /** How another program starts this coppice, whatever its PATH. */
 export function ownCommand(...args: string[]): string[] {
-  return [lastingNodePath(), fileURLToPath(new URL('../bin/coppice.js', import.meta.url)), ...args];
+  return [lastingNodePath(), ownFile('dist/bin/coppice.js'), ...args];
 }
 
 /** Homebrew and snap delete a version's folder after an upgrade, and keep a link to the current one. */
@@ -16,5 +15,5 @@ export function lastingNodePath(): string {
 }
 
 export function ownVersion(): string {
-  return (createRequire(import.meta.url)('../../package.json') as { version: string }).version;
+  return (ownRequire(ownFile('package.json')) as { version: string }).version;
 }

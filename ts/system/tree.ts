@@ -166,8 +166,12 @@ function decodeAll(paths: Buffer[]): string[] {
   return paths.map(fromBytes).toSorted();
 }
 
-function decodePaths<T extends { path: Buffer }>(entries: T[]): (Omit<T, 'path'> & { path: string })[] {
+function decodePaths<T extends { path: string | Buffer }>(
+  entries: T[],
+): (Omit<T, 'path'> & { path: string })[] {
   return entries
-    .map((entry) => ({ ...entry, path: fromBytes(entry.path) }))
+    .map((entry) =>
+      Object.assign(entry, { path: typeof entry.path === 'string' ? entry.path : fromBytes(entry.path) }),
+    )
     .toSorted((left, right) => (left.path < right.path ? -1 : 1));
 }

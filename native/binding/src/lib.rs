@@ -3,6 +3,7 @@
 
 pub mod control;
 pub mod entry;
+pub mod git;
 pub mod job;
 pub mod lock;
 pub mod machine;

@@ -3,6 +3,7 @@
 pub mod control;
 pub mod entry;
 pub mod error;
+pub mod git;
 pub mod lock;
 pub mod machine;
 #[cfg(unix)]

@@ -1,10 +1,10 @@
 // Breaks one durable write. As `--import`, it reads what to break from FAULT.
 import childProcess, { spawn } from 'node:child_process';
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import files from 'node:fs/promises';
 import { syncBuiltinESMExports } from 'node:module';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { files } from '../../../dist/durable/file-layer.js';
 import { addon } from '../../../dist/system/addon.js';
 
 /** Calls `effect` just before a file of this name is published or appended to, or just after. Gives the undo. */
@@ -12,7 +12,7 @@ export function onWrite({ name, after = false, nth = 1 }, effect) {
   const [link, open] = [files.link.bind(files), files.open.bind(files)];
   let seen = 0;
   const around = async (file, write) => {
-    const isDue = path.basename(file) === name && ++seen === nth;
+    const isDue = path.basename(String(file)) === name && ++seen === nth;
     if (isDue && !after) await effect();
     const result = await write();
     if (isDue && after) await effect();

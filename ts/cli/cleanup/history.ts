@@ -1,5 +1,5 @@
 import path from 'node:path';
-import stringWidth from 'string-width';
+import stringWidth from 'fast-string-width';
 import { forget, history } from '../../cleanup/journal.js';
 import { type HistoryEntry, REPORT_VERSION } from '../../engine/types.js';
 import { usageError } from '../../system/errors.js';

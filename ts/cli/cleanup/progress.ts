@@ -1,9 +1,8 @@
-import wrapAnsi from 'wrap-ansi';
 import type { Progress } from '../../engine/types.js';
 import { formatSize } from '../../system/units.js';
 import { plural } from '../../system/text.js';
 import { notice } from '../output.js';
-import { shortPaths } from './style.js';
+import { firstColumns, shortPaths } from './style.js';
 
 const REDRAW_MS = 80;
 const ERASE_LINE = '\r\u001B[2K';
@@ -25,10 +24,7 @@ export class ProgressLine {
       notice(`Waiting for another coppice to finish in ${progress.path}.`);
     } else if (process.stderr.isTTY && process.env.TERM !== 'dumb' && nowMs - this.#drawnMs >= REDRAW_MS) {
       const line = describe(progress, (nowMs - this.#phaseStartedMs) / 1000);
-      process.stderr.write(
-        ERASE_LINE +
-          wrapAnsi(line, (process.stderr.columns || 80) - 1, { hard: true, wordWrap: false }).split('\n')[0],
-      );
+      process.stderr.write(ERASE_LINE + firstColumns(line, (process.stderr.columns || 80) - 1));
       [this.#drawnMs, this.#isShown] = [nowMs, true];
     }
   };

@@ -1,7 +1,7 @@
 import os from 'node:os';
 import { styleText } from 'node:util';
-import truncate from 'cli-truncate';
-import wrapAnsi from 'wrap-ansi';
+import stringWidth from 'fast-string-width';
+import { wrapAnsi } from 'fast-wrap-ansi';
 import type { Candidate, Reason } from '../../engine/types.js';
 import { printable } from '../../system/text.js';
 
@@ -25,7 +25,14 @@ export function terminalHeight(): number {
 /** Cuts text so that it fits a line of which `used` columns are taken. */
 export function clipped(text: string, used: number, position: 'start' | 'end' = 'end'): string {
   const width = Math.max(NARROWEST_TEXT, terminalWidth() - used);
-  return width === Infinity ? text : truncate(text, width, { position });
+  if (width === Infinity || stringWidth(text) <= width) return text;
+  const turned = (each: string): string =>
+    position === 'end' ? each : Array.from(each).toReversed().join('');
+  return turned(`${firstColumns(turned(text), width - 1)}…`);
+}
+
+export function firstColumns(text: string, width: number): string {
+  return wrapAnsi(text, width, { hard: true, wordWrap: false, trim: false }).split('\n', 1).join('');
 }
 
 /** For reading only: a suggested command always has the full path. */

@@ -18,8 +18,8 @@ export async function runUndo(
   if (result.lost.length > 0) process.exitCode = EXIT.needsAttention;
   if (json) return printJson(result);
   print(headline(result));
-  for (const other of result.alsoBack) {
-    print(`So is ${shortPaths(other).replace(/^.*[/\\]refs[/\\]heads[/\\]/, 'the branch ')}.`);
+  for (const { kind, path: other, name } of result.alsoBack) {
+    print(`So is ${name === null ? shortPaths(other) : `the ${kind} ${printable(name)}`}.`);
   }
   if (result.restored.length > 0) print(`Put back ${plural(result.restored.length, 'saved file')}.`);
   for (const file of result.skipped) {

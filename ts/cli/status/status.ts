@@ -1,4 +1,4 @@
-import stringWidth from 'string-width';
+import stringWidth from 'fast-string-width';
 import { status, type Status } from '../../doctor/status.js';
 import { EXIT } from '../../system/errors.js';
 import { plural, suggestedCommand } from '../../system/text.js';

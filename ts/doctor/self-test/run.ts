@@ -1,7 +1,7 @@
 // `doctor --self-test`: does each dangerous thing once, in a scratch folder, and reports what this machine made of it.
-import { createRequire } from 'node:module';
 import os from 'node:os';
 import { errorCode, errorMessage } from '../../system/errors.js';
+import { ownVersion } from '../../system/own-command.js';
 import type { Diagnosis } from '../diagnose.js';
 import { fail, type Finding, ok } from '../finding.js';
 import { checkAddon, checkDeleter } from '../machine.js';
@@ -66,6 +66,5 @@ async function attempt(test: () => Finding[] | Promise<Finding[]>): Promise<Find
 }
 
 function describeSystem(): Finding[] {
-  const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
-  return [ok(`coppice ${version} on ${os.type()} ${os.release()}`)];
+  return [ok(`coppice ${ownVersion()} on ${os.type()} ${os.release()}`)];
 }

@@ -2,16 +2,18 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import * as v from 'valibot';
 import { CoppiceError, errorCode } from '../../system/errors.js';
 import { ownCommand } from '../../system/own-command.js';
+import { ownFile } from '../../system/own-files.js';
 import { realPath } from '../../system/paths.js';
 import { poll } from '../../system/poll.js';
 import { describeRun, run, type RunResult } from '../../system/subprocess.js';
 
 export const PATIENCE_MS = 60_000;
 const LONGEST_RUN_MS = 300_000;
-const LIBRARY = new URL('../../index.js', import.meta.url).href;
+const LIBRARY = pathToFileURL(ownFile('dist/index.js')).href;
 // The request comes in a variable, because a path on a command line counts as use of that folder.
 const CALLER = `
   const [library, name, argument] = JSON.parse(process.env.SELF_TEST_CALL);

@@ -4,10 +4,11 @@ import { fileURLToPath } from 'node:url';
 import type { Scope } from '../../discovery/discover.js';
 import type { Pass } from '../../engine/pass.js';
 import { orUndefined } from '../../evidence/describe.js';
-import { branchesOf } from '../../evidence/git-state.js';
+import { branchesOf, configOf } from '../../evidence/git-state.js';
 import { isInScratchPlace } from '../../evidence/scratch-places.js';
 import { type CheckoutTarget, worktreeTarget } from '../../evidence/target.js';
 import { isIncluded } from '../../gates/included.js';
+import { remoteNames } from '../../git/config.js';
 import { isOurStaging } from '../../git/orphans.js';
 import type { Repository } from '../../git/worktrees.js';
 import { isWithin, realPathSoFar } from '../../system/paths.js';
@@ -27,6 +28,7 @@ interface Scanned {
   /** It has a remote and no worktree, and the run did not start from it. */
   isLoneClone: boolean;
   isScratch: boolean;
+  hasSoundRefs: boolean;
 }
 
 /** Whether it is a clone that this run takes unasked, once its gates pass. */
@@ -52,12 +54,14 @@ export async function cloneAt(pass: Pass, scope: Scope, repository: Repository):
       other !== own &&
       (hasAsRemote(own, other) || other.remotes.some((remote) => own.remotes.includes(remote))),
   );
-  const stays = (other: Scanned): boolean =>
+  const canBeHome = (other: Scanned): boolean =>
+    other.hasSoundRefs &&
     !scope.named?.has(other.repository.path) &&
     !isWithin(other.repository.path, repository.path) &&
     !(other.isLoneClone && other.isScratch);
   const home = related.find(
-    (other) => stays(other) && (own.isScratch || !other.isLoneClone || all.indexOf(other) < all.indexOf(own)),
+    (other) =>
+      canBeHome(other) && (own.isScratch || !other.isLoneClone || all.indexOf(other) < all.indexOf(own)),
   );
   const isNamed = scope.named?.has(repository.path) ?? false;
   if (!own.isScratch && !home && !isNamed) return [];
@@ -79,8 +83,8 @@ async function factsAbout(
   scope: Scope,
   { repository, registrations }: Scope['repositories'][number],
 ): Promise<Scanned> {
-  const { config, remotes: names = [] } = (await orUndefined(branchesOf(pass, repository))) ?? {};
-  const urls = names.flatMap((name) => config?.all(`remote.${name}.url`) ?? []);
+  const config = await orUndefined(configOf(pass, repository));
+  const urls = config ? remoteNames(config).flatMap((name) => config.all(`remote.${name}.url`)) : [];
   const isLoneClone =
     urls.length > 0 &&
     registrations.length === 0 &&
@@ -94,6 +98,7 @@ async function factsAbout(
     remotes,
     isLoneClone,
     isScratch: await isInScratchPlace(pass.options, repository.path),
+    hasSoundRefs: (await orUndefined(branchesOf(pass, repository))) !== undefined,
   };
 }
 

@@ -49,6 +49,7 @@ export const worktree: PersonalKind<CheckoutTarget, WorktreeIntent> = {
   show: ({ id, repository, worktree: { head, branch } }) =>
     showStored(id, {
       gitFolder: asideFolder(repository.commonFolder, id),
+      head,
       revisions: head
         ? [head, '--not', ...(branch ? [`--exclude=${branch}`] : []), '--branches', '--remotes']
         : [],

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { treeIn } from '../../backup/checkouts.js';
 import { openBackup } from '../../backup/store.js';
 import type { Stored } from '../../engine/types.js';
+import { readHead } from '../../git/head.js';
 import { inWorkingTree } from '../../git/listing.js';
 import { withoutPrograms } from '../../git/own-work.js';
 import { gitLines, gitText } from '../../git/run.js';
@@ -10,10 +11,18 @@ import { WORKTREE_BACKUP } from './save.js';
 
 const PATCH = ['--patch', '--no-ext-diff', '--no-textconv', '--ignore-submodules=dirty'];
 
-/** `gitFolder` is where the checkout's git folder is stored, and `env` tells git where its objects are. */
+interface StoredGit {
+  gitFolder: string;
+  revisions: string[];
+  /** For a HEAD that names a branch which may have moved or gone since. */
+  head?: string | null;
+  /** Tells git where the objects are. */
+  env?: NodeJS.ProcessEnv;
+}
+
 export async function showStored(
   id: string,
-  { gitFolder, revisions, env }: { gitFolder: string; revisions: string[]; env?: NodeJS.ProcessEnv },
+  { gitFolder, revisions, head, env }: StoredGit,
 ): Promise<Partial<Stored>> {
   const backup = await openBackup(id, WORKTREE_BACKUP);
   if (!backup || !(await exists(gitFolder))) return {};
@@ -25,13 +34,23 @@ export async function showStored(
     const hasFiles = await exists(stored.path);
     const tree = hasFiles ? stored : { ...stored, path: stored.gitFolder };
     const own = checkout.path === '' ? env : {};
-    const options = { env: { ...own, ...(await withoutPrograms(tree, { env: own })) }, accept: [128] };
+    // A submodule's `core.worktree` names a folder that has gone.
+    const options = {
+      env: { ...own, GIT_WORK_TREE: tree.path, ...(await withoutPrograms(tree, { env: own })) },
+    };
     const prefixes = ['src', 'dst'].map(
       (side, index) => `--${side}-prefix=${path.posix.join('ab'.charAt(index), checkout.path)}/`,
     );
     const diff = (...args: string[]): Promise<string> =>
       gitText(tree.path, inWorkingTree(tree, ...args, ...PATCH, ...prefixes), options);
-    stagedDiffs.push(await diff('diff-index', '--cached', 'HEAD'));
+    const isRecorded = checkout.path === '' && head !== undefined;
+    const commit = isRecorded ? head : (await readHead(stored.gitFolder, options)).commit;
+    const emptyTree = (): Promise<string> =>
+      gitText(tree.path, inWorkingTree(tree, 'hash-object', '-t', 'tree', '--stdin'), {
+        ...options,
+        input: '',
+      });
+    stagedDiffs.push(await diff('diff-index', '--cached', commit ?? (await emptyTree())));
     // Only the files that differ from the index are stored, so the others would all show as deleted.
     if (hasFiles) diffs.push(await diff('diff-files', '--diff-filter=d'));
   }

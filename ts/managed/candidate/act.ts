@@ -2,18 +2,18 @@
 import { allOf, type Gate } from '../../engine/gate.js';
 import type { Recorder, Rule } from '../../engine/policy.js';
 import type { Result } from '../../engine/run.js';
-import type { StrictIntent } from '../../kinds/strict/tree.js';
 import { allow, type Reason, reasonFromError, refuse, type Verdict } from '../../engine/verdict.js';
+import type { StrictIntent } from '../../kinds/strict/tree.js';
 import { requireBranchAt } from '../../kinds/strict/worktree.js';
+import { termsFor } from '../../policies/batch.js';
 import { freeBytes } from '../../system/disk.js';
 import { CoppiceError, errorCode, errorMessage } from '../../system/errors.js';
 import { exists } from '../../system/paths.js';
 import { Tree } from '../../system/tree.js';
-import { batchKind, cheapGates, costlyGates } from '../../policies/batch.js';
-import { boundaryOf, isStill, recursiveBoundary } from '../../workspace/gates/recursive-boundary.js';
+import { boundaryOf, isStill, recursiveBoundary } from '../../workspace/gates/boundary.js';
 import { HELD } from '../../workspace/removals.js';
-import { toWireTask } from '../../workspace/task-source.js';
 import { type Candidate, protectedPaths, taskOf } from '../../workspace/target.js';
+import { toWireTask } from '../../workspace/task-source.js';
 import { type Before, measureAnomaly, measureBefore } from './measure.js';
 import type { Receipt } from './receipt.js';
 import { orRefuse, Refused, requireCleared } from './refusal.js';
@@ -39,7 +39,7 @@ export interface AttemptProgress {
   boundary: string;
   before?: Before;
   intent?: StrictIntent;
-  /** For a cache: digests of its worktree's status and sources. */
+  /** Where the checkout stays: digests of its status and sources. */
   sources?: string;
   /** Deletion has begun, or git has been told to remove. */
   isPastReturn: boolean;
@@ -58,9 +58,10 @@ export function secondPassRule(target: Candidate, progress: AttemptProgress): Ru
       return refuse('boundary_changed', 'it changed between the two passes', 'Find what writes to it.');
     },
   };
+  const { kind, cheapGates, costlyGates } = termsFor(target);
   return {
-    kind: batchKind(target),
-    gates: [...cheapGates(target), ...costlyGates(target)].map((gate) => [
+    kind,
+    gates: [...cheapGates, ...costlyGates].map((gate) => [
       gate === recursiveBoundary ? allOf(gate.id, gate, asFirstSeen) : gate,
     ]),
     // The contract's scans are those of its two passes. What is left to confirm is the tree that was moved.
@@ -81,7 +82,7 @@ export function evidenceRecorder(
       const { pass } = cause;
       progress.intent = intent as StrictIntent;
       progress.before = await orRefuse('pre_action_measurement_failed', measureBefore(target, pass));
-      if (isCache(target)) {
+      if (termsFor(target).sparesCheckout) {
         progress.sources = await orRefuse('cache_status_unavailable', statusSha256(checkout));
         progress.sources += await orRefuse('cache_source_digest_unavailable', sourceSha256(checkout));
       }
@@ -103,17 +104,13 @@ export function evidenceRecorder(
   };
 }
 
-function isCache({ path, checkout }: Candidate): boolean {
-  return path !== checkout.path;
-}
-
 async function isAloneGone(target: Candidate, progress: AttemptProgress): Promise<Verdict> {
   if (await exists(target.path)) {
     return refuse('protected_path_changed', `${target.path} is back`, 'Find what makes it.');
   }
   const worktree = progress.intent?.worktree;
   if (worktree) await requireBranchAt(target.checkout.repository.path, worktree);
-  return isCache(target) ? sourcesRemain(target, progress) : allow();
+  return progress.sources ? sourcesRemain(target, progress) : allow();
 }
 
 async function isIntact(tree: StrictIntent['trees'][number] | undefined): Promise<Verdict> {
@@ -155,14 +152,14 @@ export async function endingOf(
       const free = await freeBytes(primary);
       const after = { apparent_bytes_after: 0, allocated_bytes_after: 0, filesystem_free_after: free };
       const delta = { filesystem_free_delta: free - before.filesystem_free_before };
-      const decision = isCache(target) ? 'removed_cache' : 'removed_worktree';
+      const decision = termsFor(target).removed;
       return { receipt: { decision, path: target.path, ...before, ...after, ...delta }, causes };
     } catch (error) {
       causes = [reasonFromError(error, 'receipt_failed')];
     }
   } else if (outcome.result === 'refused' && causes[0]?.code !== 'git_refused') {
     const name = NAMES[causes[0]?.code ?? ''] ?? 'action_failed';
-    if (!isCache(target)) {
+    if (!progress.sources) {
       throw new Refused(name === 'action_isolation_changed' ? 'action_boundary_changed' : name, causes);
     }
     // A cache was moved and put back, which is a refusal only if all is proved to be as it was.
@@ -171,7 +168,7 @@ export async function endingOf(
     causes = [...restored.reasons, ...causes];
   }
   const receipt: Receipt = {
-    decision: isCache(target) && !progress.isPastReturn ? 'isolation_anomaly' : 'removed_with_anomaly',
+    decision: progress.sources && !progress.isPastReturn ? 'isolation_anomaly' : 'removed_with_anomaly',
     anomaly: NAMES[causes[0]?.code ?? ''] ?? 'action_failed',
     ...(await measureAnomaly(target.path, intent, before, primary)),
   };

@@ -7,16 +7,16 @@ import { makePlan } from '../../engine/plan.js';
 import { carryOut } from '../../engine/run.js';
 import { allow } from '../../engine/verdict.js';
 import { gitText } from '../../git/run.js';
+import { termsFor } from '../../policies/batch.js';
 import { loadSettings } from '../../settings/load.js';
-import { type Binding, isMarker, unsetVariables } from '../binding.js';
-import { REFUSAL_INPUT, UNCERTAIN_INPUT } from '../evidence/attempt.js';
-import { cheapGates, costlyGates } from '../../policies/batch.js';
-import { boundaryOf } from '../../workspace/gates/recursive-boundary.js';
+import { boundaryOf } from '../../workspace/gates/boundary.js';
 import { TASK_PREFIX, taskBranch } from '../../workspace/layout.js';
 import { isTerminal } from '../../workspace/retention.js';
-import { openSource } from '../sources/open.js';
-import { toWireTask, UNCERTAIN } from '../../workspace/task-source.js';
 import { type Candidate, taskOf, toCandidate } from '../../workspace/target.js';
+import { toWireTask, UNCERTAIN } from '../../workspace/task-source.js';
+import { type Binding, isMarker, unsetVariables } from '../binding.js';
+import { REFUSAL_INPUT, UNCERTAIN_INPUT } from '../evidence/attempt.js';
+import { openSource } from '../sources/open.js';
 import { type AttemptProgress, type Ending, endingOf, evidenceRecorder, secondPassRule } from './act.js';
 import { type Join, joinPeers } from './join.js';
 import type { Refusal } from './receipt.js';
@@ -90,6 +90,7 @@ async function checkAndAct(target: Candidate, binding: Binding, evidence: Runner
 
   let firstJoin: Join | undefined;
   const progress: AttemptProgress = { boundary: '', isPastReturn: false };
+  const { cheapGates, costlyGates } = termsFor(target);
   const planGates = oneByOne([
     step('preamble', async (pass) => {
       const task = await orRefuse('authoritative_task_unavailable', taskOf(pass, target));
@@ -97,9 +98,9 @@ async function checkAndAct(target: Candidate, binding: Binding, evidence: Runner
       if (task.agent !== binding.agent) throw new Refused('owner_mismatch');
       if (!isTerminal(task.status)) throw new Refused('target_nonterminal');
     }),
-    ...cheapGates(target),
+    ...cheapGates,
     step('join', async () => (firstJoin = await join())),
-    ...costlyGates(target),
+    ...costlyGates,
     step('boundary', async (pass) => (progress.boundary = await boundaryOf(pass, target))),
   ]);
   const rules = [{ ...secondPassRule(target, progress), planGates }];

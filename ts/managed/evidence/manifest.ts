@@ -15,8 +15,7 @@ export const ITEM_ENTRIES = {
 export const Item = v.pipe(
   v.strictObject(ITEM_ENTRIES),
   v.check(
-    ({ candidate, containing, kind }) =>
-      containing === (kind === 'cache' ? path.dirname(candidate) : candidate),
+    (item) => liesAsItsKind(item),
     'A worktree is its own containing path, and a cache lies directly in its own',
   ),
 );
@@ -43,8 +42,24 @@ export async function readBatchManifest(file: string): Promise<Stored<Item[]>> {
   return { value, bytes, sha256: sha256(bytes) };
 }
 
+export function liesAsItsKind({
+  candidate,
+  containing,
+  kind,
+}: Record<'candidate' | 'containing' | 'kind', string>): boolean {
+  return containing === (kind === 'cache' ? path.dirname(candidate) : candidate);
+}
+
 export function worktreesFirst(one: Pick<Item, 'kind'>, other: Pick<Item, 'kind'>): number {
   return Number(one.kind === 'cache') - Number(other.kind === 'cache');
+}
+
+export function checkoutsToRemove(items: readonly Item[]): string[] {
+  return items.filter(({ kind }) => kind === 'worktree').map(({ candidate }) => candidate);
+}
+
+export function checkoutsToSpare(items: readonly Item[]): Set<string> {
+  return new Set(items.filter(({ kind }) => kind === 'cache').map(({ containing }) => containing));
 }
 
 export function byPath(one: Pick<Item, 'candidate'>, other: Pick<Item, 'candidate'>): number {

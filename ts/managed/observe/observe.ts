@@ -5,6 +5,7 @@ import { noteIn } from '../../system/errors.js';
 import type { BatchPlan } from '../batch/context.js';
 import { type Binding, storedBinding } from '../binding.js';
 import { readEvidence } from '../evidence/files.js';
+import { checkoutsToRemove } from '../evidence/manifest.js';
 import { confirmActingTask } from '../prepare/acting-task.js';
 import { observeContext, type Observed } from './context.js';
 import { observeProtected } from './protected.js';
@@ -45,8 +46,7 @@ export async function takeObservation(
 }
 
 function drift(before: v.InferOutput<typeof Baseline>, after: typeof before, { items }: BatchPlan): string[] {
-  const mayBeGone = items.filter(({ kind }) => kind === 'worktree').map(({ candidate }) => candidate);
-  const removed = mayBeGone.filter((worktree) => after.protected.cache_source[worktree] === null);
+  const removed = checkoutsToRemove(items).filter((each) => after.protected.cache_source[each] === null);
   const facts = ({ binding, context, protected: kept }: typeof before): Record<string, unknown> => ({
     'the binding': binding,
     "the observer's identity": context,

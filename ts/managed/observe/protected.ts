@@ -8,6 +8,7 @@ import { readGitLink } from '../../git/worktrees.js';
 import { noteIn, unlessMissing } from '../../system/errors.js';
 import { isWithin } from '../../system/paths.js';
 import { run } from '../../system/subprocess.js';
+import { protectedFolders } from '../../workspace/layout.js';
 import type { BatchPlan } from '../batch/context.js';
 import type { Binding } from '../binding.js';
 import { storedIdentity } from '../candidate/measure.js';
@@ -15,8 +16,8 @@ import { sourceSha256, statusSha256 } from '../candidate/source-state.js';
 import { MAX_STREAM_BYTES, receiptOf, succeeded } from '../evidence/command.js';
 import { parseInput } from '../evidence/files.js';
 import { readHistory } from '../evidence/history.js';
+import { checkoutsToSpare } from '../evidence/manifest.js';
 import { packageSha256 } from '../evidence/package-digest.js';
-import { protectedFolders } from '../../workspace/layout.js';
 import type { Observed } from './context.js';
 
 const IN_WORKSPACE = [
@@ -70,9 +71,7 @@ export async function observeProtected(
     metadata[place] = await describe(place, mounts).catch(note);
   }
   const sources: Record<string, unknown> = {};
-  for (const { containing } of items.filter(({ kind }) => kind === 'cache')) {
-    if (!(containing in sources)) sources[containing] = await digests(containing).catch(note);
-  }
+  for (const checkout of checkoutsToSpare(items)) sources[checkout] = await digests(checkout).catch(note);
   const output = path.join(workspace, 'output');
   const disk = await statfs(workspace).catch(note);
   const history = await readHistory(context.history_path).catch(note);

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import * as v from 'valibot';
 import { isExcluded } from '../evidence/history.js';
-import { byPath, worktreesFirst } from '../evidence/manifest.js';
+import { byPath, liesAsItsKind, worktreesFirst } from '../evidence/manifest.js';
 import { CACHE_NAMES, TASK_PREFIX, worktreesFolder } from '../../workspace/layout.js';
 import type { Binding } from '../binding.js';
 import { awareTimeMs, FLOORS_MS, whyRetained } from '../../workspace/retention.js';
@@ -35,7 +35,10 @@ export function screen(
   for (const listed of candidates) {
     const { candidate, listing, kind } = listed;
     const parsed = v.safeParse(WireTask, listing);
-    const task = parsed.success && mapsTo(listed, parsed.output, binding) ? parsed.output : null;
+    const task =
+      parsed.success && liesAsItsKind(listed) && mapsTo(listed, parsed.output, binding)
+        ? parsed.output
+        : null;
     let reason: string | null;
     if (isExcluded(excludedPaths, candidate)) reason = 'historical_overlap';
     else if (!task) reason = 'owner_task_mapping_unknown';
@@ -51,15 +54,11 @@ export function screen(
   return screened;
 }
 
-function mapsTo(
-  { candidate, containing, kind }: InventoryRow,
-  { id }: TaskRecord,
-  { primary }: Binding,
-): boolean {
+function mapsTo({ candidate, containing }: InventoryRow, { id }: TaskRecord, { primary }: Binding): boolean {
   return (
     id !== null &&
     id.startsWith(TASK_PREFIX) &&
     containing === path.join(worktreesFolder(primary), id) &&
-    (kind === 'cache' ? CACHE_NAMES : ['']).some((name) => candidate === path.join(containing, name))
+    ['', ...CACHE_NAMES].some((name) => candidate === path.join(containing, name))
   );
 }

@@ -1,10 +1,10 @@
 // The scanner's command line, and the closed JSON that it answers with.
 import { lstat } from 'node:fs/promises';
-import { fileURLToPath } from 'node:url';
 import * as v from 'valibot';
 import { isHitKind } from '../../path-use/describe.js';
 import type { HitKind, UseReport } from '../../path-use/types.js';
 import { WELL_KNOWN } from '../../path-use/well-known.js';
+import { ownFile } from '../../system/own-files.js';
 import { decode, malformed } from './reply.js';
 
 const WHAT = 'the process scan';
@@ -52,7 +52,7 @@ const NotClear = v.object({
 });
 
 export function scannerCommand(target: string, containing: string): string[] {
-  const script = fileURLToPath(new URL('../../bin/check-path-use.js', import.meta.url));
+  const script = ownFile('dist/bin/check-path-use.js');
   const accepted = SESSION_PROCESSES.flatMap((name) => ['--accept-unreadable', name]);
   // `--target` would overlook a process that only names the folder.
   const flags = ['--strict', target, '--containing-worktree', containing, '--json'];

@@ -11,7 +11,7 @@ import { needsRelay } from '../overlap.js';
 import { type Control, generationOf, readControl, type State } from '../records.js';
 import { unregister } from './autostart.js';
 import { prune } from './generations.js';
-import { WatcherHooks } from './hooks.js';
+import { type WaitOptions, WatcherHooks } from './hooks.js';
 import { changeState, requireState } from './state.js';
 import { stopEverything } from './stop.js';
 import { succession } from './succession.js';
@@ -28,11 +28,8 @@ const PASSING_CODES = (['OLD_WATCHER_MISMATCH', 'WATCHER_CONFLICT', 'TARGET_IDEN
   fullCode,
 );
 
-export interface CommandOptions {
-  /** Stops the waiting. The handoff stays pending, for the watcher to finish. */
-  signal?: AbortSignal;
+export interface CommandOptions extends WaitOptions {
   lockWaitMs?: number;
-  onNotice?: (text: string) => void;
   /** Given the end of the log when a generation has failed. */
   onFailureLog?: (lines: string[]) => void;
   /** Lets a test act between the steps. */

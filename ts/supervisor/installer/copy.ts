@@ -1,16 +1,16 @@
 // A watcher runs from its own copy of the code, which an update of this package cannot pull away.
 import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { publish } from '../../durable/publish.js';
 import { addonFile } from '../../system/addon.js';
 import { unlessMissing } from '../../system/errors.js';
+import { ownFile, ownRequire } from '../../system/own-files.js';
 import type { Target } from '../handoff/values.js';
 import type { Layout } from '../layout.js';
 import { sha256 } from '../records.js';
 import { relayProgram } from '../relay-program.js';
 
-const DIST = fileURLToPath(new URL('../..', import.meta.url));
+const DIST = ownFile('dist');
 const FOLDERS = ['supervisor', 'autostart', 'durable', 'settings', 'system'];
 const HELPER = 'dist/supervisor/helper.js';
 const ADDON = 'native/built/coppice.node';
@@ -57,7 +57,10 @@ async function gatherFiles(): Promise<Map<string, Buffer>> {
     [ADDON, await readFile(addonFile())],
     [relayProgram(ADDON), await readFile(relayProgram())],
     ['node_modules/valibot/package.json', Buffer.from('{"exports":"./index.mjs"}\n')],
-    ['node_modules/valibot/index.mjs', await readFile(new URL(import.meta.resolve('valibot')))],
+    [
+      'node_modules/valibot/index.mjs',
+      await readFile(path.join(ownRequire.resolve('valibot'), '../index.mjs')),
+    ],
   ]);
   for (const folder of FOLDERS) {
     const names = await readdir(path.join(DIST, folder), { recursive: true });

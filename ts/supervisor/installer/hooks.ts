@@ -10,7 +10,6 @@ import { overlapKey } from '../overlap.js';
 import { isPortFree } from '../port.js';
 import { type Control, readLease, readRuntime, type Runtime, type Slot, writeRecord } from '../records.js';
 import { isAlive } from '../service-tree.js';
-import type { CommandOptions } from './converge.js';
 import { launchWatcher, stopRival } from './launch-watcher.js';
 import { describeBusyPort } from './port-holder.js';
 import { checkReadiness, hasRelay, reportedRun } from './readiness.js';
@@ -32,12 +31,18 @@ const PORT_RELEASE_MS = 2000;
 const SILENT_WAIT_MS = 5000;
 const GONE = { ok: false, code: 'PROCESS_NOT_FOUND', error: 'Its watcher died.' };
 
+export interface WaitOptions {
+  /** Stops the waiting. The handoff stays pending, for the watcher to finish. */
+  signal?: AbortSignal;
+  onNotice?: (text: string) => void;
+}
+
 export class WatcherHooks implements HandoffHooks {
   constructor(
     private readonly layout: Layout,
     private readonly target: Target,
     private readonly control: Control,
-    private readonly options: Pick<CommandOptions, 'signal' | 'onNotice'>,
+    private readonly options: WaitOptions,
   ) {}
 
   async classifyHeartbeat(): Promise<Reply> {

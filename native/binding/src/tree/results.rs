@@ -1,5 +1,5 @@
 use coppice_core::tree::{self, Kind, Obstacle};
-use napi::bindgen_prelude::Buffer;
+use napi::bindgen_prelude::{Buffer, Either};
 use napi_derive::napi;
 
 /// Disk use that remembers hard links, for `totalUsage`.
@@ -38,7 +38,8 @@ pub struct TreeObstacle {
 
 #[napi(object, object_from_js = false)]
 pub struct TreeFile {
-    pub path: Buffer,
+    /// Text if it is UTF-8, since a buffer for each of many files costs several times as much.
+    pub path: Either<String, Buffer>,
     #[napi(ts_type = "'file' | 'folder' | 'link' | 'special'")]
     pub kind: &'static str,
     pub size: i64,
@@ -127,7 +128,8 @@ impl From<tree::FileInfo> for TreeFile {
             Kind::Special => "special",
         };
         Self {
-            path: file.path.into(),
+            path: String::from_utf8(file.path)
+                .map_or_else(|other| Either::B(other.into_bytes().into()), Either::A),
             kind,
             size: number(file.size),
             allocated: number(file.allocated),

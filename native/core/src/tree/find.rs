@@ -62,9 +62,12 @@ impl Snapshot {
     /// Files at any depth below `under` whose names hold one of the parts.
     pub fn find_by_name(&self, under: &[u8], parts: &[Vec<u8>]) -> Result<Vec<FileInfo>> {
         let finders: Vec<_> = parts.iter().map(Finder::new).collect();
+        let has_part = |text: &[u8]| finders.iter().any(|finder| finder.find(text).is_some());
+        let folders = self.descend(self.locate(under)?, |_| true).into_iter();
+        // One search of all its names rules out nearly every folder.
         Ok(self
-            .files_in(self.descend(self.locate(under)?, |_| true))
-            .filter(|(_, file)| finders.iter().any(|finder| finder.find(file.name).is_some()))
+            .files_in(folders.filter(|&id| has_part(self.folders[id].files.text())))
+            .filter(|(_, file)| has_part(file.name))
             .map(|(id, file)| self.describe(id, file))
             .collect())
     }

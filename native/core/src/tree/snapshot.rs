@@ -68,11 +68,16 @@ impl Files {
         self.entries.push((stat, bounds));
     }
 
-    /// Inode order lets a deletion read and write the inode table in sequence.
-    pub fn finish(&mut self) {
+    /// Moves them to buffers of their exact size, and leaves these for the next folder.
+    pub fn take(&mut self) -> Self {
+        // Inode order lets a deletion read and write the inode table in sequence.
         self.entries.sort_unstable_by_key(|(stat, _)| stat.inode);
-        self.entries.shrink_to_fit();
-        self.text.shrink_to_fit();
+        Self { text: self.text.split_off(0), entries: self.entries.split_off(0) }
+    }
+
+    /// All the names and the targets of links, end to end.
+    pub fn text(&self) -> &[u8] {
+        &self.text
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = File<'_>> {

@@ -6,14 +6,14 @@ use super::handle::{Handle, Kind};
 use super::pool;
 use super::snapshot::{File, FolderId, Selection, Snapshot};
 use super::spelling::Speller;
+use crate::git::{self, IndexEntry};
 use crate::{Control, Error, Result};
-use memchr::memchr;
 use sha1::Digest;
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::sync::Mutex;
 
-const SHA1_HEX_LENGTH: usize = 40;
+const READ_BYTES: usize = 64 * 1024;
 
 /// A tracked file goes by the index's spelling of its path.
 #[derive(Debug, Default)]
@@ -27,21 +27,14 @@ pub struct Comparison {
     pub not_tracked: Vec<FileInfo>,
 }
 
-struct IndexEntry<'a> {
-    path: &'a [u8],
-    mode: &'a [u8],
-    object_id: &'a [u8],
-    may_be_absent: bool,
-}
-
-/// `index` is the output of `git ls-files -z -v --stage`. Records of untracked files in it are passed over.
+/// `index` is the output of `git ls-files -z -v --stage`.
 pub fn compare_tracked(
     snapshot: &Snapshot,
     selection: &Selection,
     index: &[u8],
     control: &Control,
 ) -> Result<Comparison> {
-    let mut unseen: HashMap<_, _> = index.split(|&byte| byte == 0).filter_map(parse_record).collect();
+    let mut unseen: HashMap<_, _> = git::entries(index).map(|entry| (entry.path, entry)).collect();
     let root = Handle::open(&snapshot.root).map_err(Error::io("open", &snapshot.root))?;
     let (mut tracked, mut others) = (Vec::new(), Vec::new());
     for id in snapshot.select(selection)? {
@@ -116,17 +109,6 @@ fn match_other_spellings<'a>(
     others.retain(|&(id, file)| !matched.contains(&(id, file.name)));
 }
 
-/// A record reads `TAG MODE OBJECT STAGE<tab>PATH`.
-fn parse_record(record: &[u8]) -> Option<(&[u8], IndexEntry<'_>)> {
-    let (header, path) = record.split_at(memchr(b'\t', record)?);
-    let mut fields = header.split(|&byte| byte == b' ');
-    let (&tag, mode, object_id) = (fields.next()?.first()?, fields.next()?, fields.next()?);
-    // Skip-worktree is `S`, assume-unchanged is lower case, and a submodule is a folder.
-    let may_be_absent = tag == b'S' || tag.is_ascii_lowercase() || mode == b"160000";
-    let path = &path[1..];
-    (tag != b'?').then_some((path, IndexEntry { path, mode, object_id, may_be_absent }))
-}
-
 fn is_executable(file: File) -> bool {
     file.stat.permissions & 0o100 != 0
 }
@@ -137,7 +119,7 @@ fn has_content(folder: &Handle, file: File, entry: &IndexEntry) -> io::Result<bo
         Kind::Link if entry.mode == b"120000" => (Box::new(file.link_target), file.link_target.len() as u64),
         _ => return Ok(false),
     };
-    let object_id = if entry.object_id.len() == SHA1_HEX_LENGTH {
+    let object_id = if entry.is_sha1() {
         format!("{:x}", hash_blob::<sha1::Sha1>(content, size)?)
     } else {
         format!("{:x}", hash_blob::<sha2::Sha256>(content, size)?)
@@ -148,6 +130,6 @@ fn has_content(folder: &Handle, file: File, entry: &IndexEntry) -> io::Result<bo
 fn hash_blob<D: Digest + Write>(content: impl Read, size: u64) -> io::Result<sha1::digest::Output<D>> {
     let mut hasher = D::new_with_prefix(format!("blob {size}\0"));
     // One byte more shows a file that has grown, and bounds the read of one that keeps growing.
-    io::copy(&mut content.take(size + 1), &mut hasher)?;
+    io::copy(&mut BufReader::with_capacity(READ_BYTES, content.take(size + 1)), &mut hasher)?;
     Ok(hasher.finalize())
 }

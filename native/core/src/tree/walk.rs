@@ -15,7 +15,6 @@ pub struct WalkOptions {
     pub max_entries: u64,
 }
 
-#[derive(Default)]
 struct Listing {
     files: Files,
     subfolders: Vec<(Box<[u8]>, Stat)>,
@@ -36,9 +35,9 @@ pub fn walk(root: &Path, options: &WalkOptions, control: &Control) -> Result<Sna
     let folders = RwLock::new(vec![unread_folder(0, 0, Box::default(), stat)]);
     let walk = Walk { root, options, control, folders };
     pool::run(vec![0], pool::thread_count(1), control, || {
-        let mut cursor = Cursor::new(&handle, 0);
+        let (mut cursor, mut files) = (Cursor::new(&handle, 0), Files::default());
         let walk = &walk;
-        move |id, tasks: &mut Vec<FolderId>| walk.read_folder(&mut cursor, id, tasks)
+        move |id, tasks: &mut Vec<FolderId>| walk.read_folder(&mut cursor, &mut files, id, tasks)
     })?;
     Ok(Snapshot { root: root.to_owned(), folders: walk.folders.into_inner().expect("no thread panicked") })
 }
@@ -49,9 +48,15 @@ pub fn is_ours(folder: &Path) -> Result<bool> {
 }
 
 impl Walk<'_> {
-    fn read_folder(&self, cursor: &mut Cursor, id: FolderId, tasks: &mut Vec<FolderId>) -> Result<()> {
+    fn read_folder(
+        &self,
+        cursor: &mut Cursor,
+        files: &mut Files,
+        id: FolderId,
+        tasks: &mut Vec<FolderId>,
+    ) -> Result<()> {
         let route = cursor.route(&self.folders.read().expect("no thread panicked"), id);
-        let listing = cursor.follow(route).and_then(|handle| self.list(handle));
+        let listing = cursor.follow(route).and_then(|handle| self.list(handle, files));
         if self.control.entries() > self.options.max_entries {
             return Err(Error::OverLimit {
                 what: self.root.display().to_string(),
@@ -72,23 +77,23 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn list(&self, handle: &Handle) -> io::Result<Listing> {
-        let mut listing = Listing::default();
+    fn list(&self, handle: &Handle, files: &mut Files) -> io::Result<Listing> {
+        let mut subfolders: Vec<(Box<[u8]>, Stat)> = Vec::new();
         let mut room = self.options.max_entries.saturating_sub(self.control.entries());
         let (mut entries, mut bytes) = (0, 0);
         let outcome = handle.list(|name, stat| {
             (entries, bytes) = (entries + 1, bytes + stat.allocated);
             room = room.checked_sub(1).ok_or(io::ErrorKind::OutOfMemory)?;
             match stat.kind {
-                Kind::Folder => listing.subfolders.push((name.into(), stat)),
-                Kind::Link => listing.files.push(name, &handle.read_link(name)?, stat),
-                Kind::File | Kind::Special => listing.files.push(name, &[], stat),
+                Kind::Folder => subfolders.push((name.into(), stat)),
+                Kind::Link => files.push(name, &handle.read_link(name)?, stat),
+                Kind::File | Kind::Special => files.push(name, &[], stat),
             }
             Ok(())
         });
         self.control.advance(entries, bytes);
-        listing.files.finish();
-        listing.subfolders.sort_unstable_by(|left, right| left.0.cmp(&right.0));
+        subfolders.sort_unstable_by(|left, right| left.0.cmp(&right.0));
+        let listing = Listing { files: files.take(), subfolders };
         outcome.map(|()| listing)
     }
 

@@ -1,13 +1,29 @@
-import { summaryOf, treeOf } from '../../evidence/tree.js';
+// What a walk of the whole folder shows.
 import { allOf, type Gate } from '../../engine/gate.js';
-import { noNestedWork } from '../../gates/no-nested-work.js';
-import { ours } from '../../gates/ours.js';
 import { evidence, Pass } from '../../engine/pass.js';
 import { allow, refuse, type Verdict } from '../../engine/verdict.js';
+import type { Target } from '../../evidence/target.js';
+import { summaryOf, treeOf } from '../../evidence/tree.js';
+import { noNestedWork } from '../../gates/no-nested-work.js';
+import { ours } from '../../gates/ours.js';
 import { listRegistrations } from '../../git/worktrees.js';
 import { isWithin, realPathSoFar } from '../../system/paths.js';
+import { formatDuration, HOUR_MS } from '../../system/units.js';
 import { allowedLinks } from '../links.js';
 import { type Owned, protectedPaths } from '../target.js';
+
+export const recursiveAge: Gate<Target> = {
+  id: 'recursive-age',
+  async check(target, pass) {
+    const ageMs = Date.now() - (await summaryOf(pass, target)).newestEntryMs;
+    if (ageMs >= HOUR_MS) return allow();
+    return refuse(
+      'recently_changed',
+      `an entry is only ${formatDuration(ageMs)} old`,
+      'It can go after an hour.',
+    );
+  },
+};
 
 /** Equal for two walks only if no entry, and nothing that a link leads to, has changed between them. */
 export const boundaryOf = evidence('tree-boundary', async (pass, target: Owned): Promise<string> => {
