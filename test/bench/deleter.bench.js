@@ -5,7 +5,7 @@ import { exec } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
 import { enterSandbox } from '../support/sandbox.js';
 import { writeNodeModules } from './node-modules.js';
-import { beside, PLACES, printHeader, printRow, race, seconds, timeCommand } from './stopwatch.js';
+import { compare, PLACES, printHeader, timeCommand } from './stopwatch.js';
 
 await enterSandbox();
 
@@ -15,18 +15,17 @@ function onFreshTree(remove) {
     exec('sync', ['-f', folder]);
     const startedMs = performance.now();
     await remove(folder);
-    return performance.now() - startedMs;
+    return { ms: performance.now() - startedMs };
   };
 }
 
-printHeader('100,000 files', 'Snapshot and delete', '`rm -rf`', '`fs.rmSync`');
+printHeader('100,000 files', 'Time', 'Against coppice');
 for (const { place, rounds, within } of PLACES) {
-  const [ours, rm, node] = await within(() =>
-    race(rounds, [
-      onFreshTree((folder) => Tree.with(folder, (tree) => tree.delete())),
-      onFreshTree((folder) => timeCommand('rm', '-rf', folder)),
-      onFreshTree((folder) => rmSync(folder, { recursive: true })),
-    ]),
+  await within(() =>
+    compare(rounds, {
+      [`Snapshot and delete, ${place}`]: onFreshTree((folder) => Tree.with(folder, (tree) => tree.delete())),
+      '`rm -rf`': onFreshTree((folder) => timeCommand('rm', '-rf', folder)),
+      '`fs.rmSync`': onFreshTree((folder) => rmSync(folder, { recursive: true })),
+    }),
   );
-  printRow(place, seconds(ours), beside(rm, ours), beside(node, ours));
 }

@@ -6,16 +6,7 @@ import { addWorktree, makeRepository } from '../support/repositories.js';
 import { enterSandbox } from '../support/sandbox.js';
 import { freshHome } from '../support/scratch.js';
 import { hideTemporaryFolders } from '../support/temporary-folders.js';
-import {
-  beside,
-  inMemory,
-  printHeader,
-  printRow,
-  race,
-  seconds,
-  timeCommand,
-  timeCoppice,
-} from './stopwatch.js';
+import { compare, inMemory, printHeader, timeCommand, timeCoppice } from './stopwatch.js';
 
 await enterSandbox();
 hideTemporaryFolders();
@@ -30,14 +21,13 @@ await inMemory(async () => {
     for (let file = 0; file < FILES_A_FOLDER; file++) closeSync(openSync(`${folder}/note-${file}.txt`, 'w'));
   }
   const worktree = addWorktree(makeRepository({ folder: path.join(home, 'code/app') }), 'topic');
-  const [oursMs, duMs] = await race(5, [
-    () => {
-      const { ms, json } = timeCoppice('scan', '--everywhere');
-      assert.ok(json.candidates.some((row) => row.path === worktree));
-      return ms;
+  printHeader('1,000,000 files in 50,000 folders', 'Time', 'Against coppice');
+  await compare(9, {
+    '`scan --everywhere`': () => {
+      const run = timeCoppice('scan', '--everywhere');
+      assert.ok(run.json.candidates.some((row) => row.path === worktree));
+      return run;
     },
-    () => timeCommand('du', '-s', home).ms,
-  ]);
-  printHeader('Home folder', '`scan --everywhere`', '`du -s`');
-  printRow('1,000,000 files in 50,000 folders', seconds(oursMs), beside(duMs, oursMs));
+    '`du -s`': () => timeCommand('du', '-s', home),
+  });
 });

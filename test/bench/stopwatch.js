@@ -1,10 +1,12 @@
 import { spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
 import { coppiceBin } from '../support/locations.js';
 import { exec } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
 
-// Where this is set, loading the certificates adds to every start of Node.
-delete process.env.NODE_EXTRA_CA_CERTS;
+// Where this is set, loading the certificates adds to every start of Node. Peers are installed before the
+// sandbox, and may need them.
+if (process.env.TEST_SANDBOX) delete process.env.NODE_EXTRA_CA_CERTS;
 
 /** Calls `work` with scratch folders on tmpfs, which is then thrown away. */
 export async function inMemory(work) {
@@ -38,12 +40,10 @@ export function timeCommand(command, ...args) {
 }
 
 export function timeCoppice(...args) {
-  const reportMemory =
-    'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
   const { ms, stdout, stderr } = timeCommand(
     process.execPath,
-    '--import',
-    reportMemory,
+    '--require',
+    fileURLToPath(new URL('report-memory.cjs', import.meta.url)),
     coppiceBin,
     ...args,
     '--json',
@@ -97,7 +97,6 @@ export function spread(values, unit, digits = 2) {
 }
 
 export const seconds = (ms) => `${(ms / 1000).toFixed(2)} s`;
-export const beside = (ms, oursMs) => `${seconds(ms)} (${(ms / oursMs).toFixed(2)}×)`;
 
 export function printRow(...cells) {
   console.log(`| ${cells.join(' | ')} |`);
