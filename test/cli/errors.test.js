@@ -76,3 +76,11 @@ test('managed attempts that cannot be listed are unknown, and missing ones are n
   symlinkSync('attempts', path.join(root, 'attempts'));
   t.like(await readAttempts(root, {}), [{ receipt: null }]);
 });
+
+test('a command that stalls never exits with success', async (t) => {
+  freshHome();
+  const env = { NODE_OPTIONS: `--import=${new URL('stall.js', import.meta.url).href}` };
+  const { exitCode, stderr, json } = await coppice(['history', '--json'], { env });
+  t.like({ exitCode, ...json }, { exitCode: 1, error: { code: 'internal_error' } });
+  t.regex(stderr, /stopped before it had finished/);
+});

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
 import { addon } from '../system/addon.js';
-import { EXIT, usageError } from '../system/errors.js';
+import { CoppiceError, EXIT, usageError } from '../system/errors.js';
 import { endProgramsOnSignals } from '../system/running-programs.js';
 import { printFailuresAsJson, printJsonFailure, reportFailure, tolerateClosedPipes } from './output.js';
 import { buildProgram, withDefaultCommand } from './program.js';
@@ -14,6 +14,7 @@ export async function runCoppice(typed: string[]): Promise<void> {
   endProgramsOnSignals();
   // What follows `--` belongs to another program.
   if (typed.find((word) => word === '--json' || word === '--') === '--json') printFailuresAsJson();
+  process.once('beforeExit', reportStall);
   try {
     const args = withDefaultCommand(typed);
     const program = await buildProgram(args[0]);
@@ -29,5 +30,15 @@ export async function runCoppice(typed: string[]): Promise<void> {
       printJsonFailure(usageError(error.message.replace(/^error: /, '')));
       process.exitCode = EXIT.usage;
     }
+  } finally {
+    process.off('beforeExit', reportStall);
   }
+}
+
+/** Node exits with 0 once it has nothing to wait for, even if the command has not finished. */
+function reportStall(): void {
+  const error = new CoppiceError('internal_error', 'The command stopped before it had finished.', {
+    hint: 'This is a fault in coppice. Run the command again.',
+  });
+  process.exitCode = reportFailure('coppice', error);
 }
