@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
-import { root, runTool } from './run.js';
+import { root, run, runTool } from './run.js';
 
 // These read files that lie beside their code.
 const PACKAGES_WITH_FILES = ['@pnpm/tabtab', 'ps-list', 'systeminformation'];
@@ -16,14 +16,16 @@ export function compileTypeScript() {
   // Node takes longer to load a few hundred modules than a small scan takes, so each program is one CommonJS file.
   writeFileSync(path.join(bin, 'package.json'), '{ "type": "commonjs" }\n');
   bundle('ts/bin/coppice.ts', 'coppice.js');
+  bundle('ts/bin/coppice-hook.ts', 'coppice-hook.js');
   bundle('ts/cli/main.ts', 'main.js', PACKAGES_WITH_FILES);
   bundle('ts/cli/quick-save.ts', 'quick-save.js');
   // An agent waits for its hook, which edits no settings and shows no stack trace.
-  bundle('ts/bin/coppice-hook.ts', 'coppice-hook.js', ['./json-settings.js'], { minify: true });
+  bundle('ts/cli/hooks/run.ts', 'hook.js', ['./json-settings.js'], { minify: true });
   bundle('ts/bin/check-path-use.ts', 'check-path-use.js');
   bundle('ts/bin/check-path-use.ts', 'check-path-use.cjs');
-  bundle('ts/bin/guard.ts', 'guard.js', ['../cli/main.js']);
+  bundle('ts/bin/guard.ts', 'guard.js');
   for (const name of readdirSync(bin)) if (name.endsWith('js')) chmodSync(path.join(bin, name), 0o755);
+  run(process.execPath, ['native/scripts/precompile.js', 'main', 'quick-save', 'hook']);
 }
 
 /**
@@ -43,6 +45,7 @@ function bundle(source, name, external = [], options = {}) {
     ...options,
     platform: 'node',
     target: 'node20.17',
+    supported: { 'dynamic-import': false },
     // The `main` of jsonc-parser loads its parts in a way that no bundler can follow.
     mainFields: ['module', 'main'],
     define: { 'import.meta.url': 'bundleUrl' },

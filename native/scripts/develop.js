@@ -26,7 +26,7 @@ step('native/built/.stamp', RUST_SOURCES, () => {
   writeFileSync(path.join(root, 'native/built/.stamp'), '');
 });
 
-step('dist/.stamp', ['ts', 'tsconfig.json', 'package-lock.json', 'native/scripts/compile.js'], () => {
+step('dist/.stamp', ['ts', 'tsconfig.json', 'package-lock.json', 'native/scripts'], () => {
   compileTypeScript();
   writeFileSync(path.join(root, 'dist/.stamp'), '');
 });

@@ -7,6 +7,7 @@ import { changeLedger, readLedger } from '../../dist/tasks/ledger.js';
 import { taskEnd, taskStart } from '../../dist/tasks/tasks.js';
 import { replay } from '../../dist/tasks/state.js';
 import { FAKE_CRONTAB, fakePrograms } from '../schedule/projects.js';
+import { writeSettings } from '../support/cleanup.js';
 import { hookBin } from '../support/locations.js';
 import { coppice, eventually, exec } from '../support/programs.js';
 import { addWorktree, makeRepository } from '../support/repositories.js';
@@ -27,23 +28,24 @@ function time(args, event) {
   return { ms, cpuMs: userMs + systemMs };
 }
 
-const hook = (event) => () => time([hookBin, 'claude'], event);
+const hook = (event) => async () => {
+  const taken = time([hookBin, 'claude'], event);
+  // What it started must be over before the next turn. With no trial night behind it, a run does nothing.
+  await eventually(() => !/hooks (after|save)/.test(exec('ps', ['-e', '-ww', '-o', 'args'])));
+  return taken;
+};
 const edit = { tool_name: 'Edit', tool_input: { file_path: path.join(worktree, 'src/index.js') } };
 const EVENTS = {
-  'A start': hook({ hook_event_name: 'SessionStart' }),
+  'A start, which starts a save': hook({ hook_event_name: 'SessionStart' }),
   'An edit': hook({ hook_event_name: 'PostToolUse', ...edit }),
-  "A turn's end": hook({ hook_event_name: 'Stop' }),
-  async 'An end, which starts a run'() {
-    const taken = time([hookBin, 'claude'], { hook_event_name: 'SessionEnd' });
-    // That run must be over before the next round. With no trial night behind it, it does nothing.
-    await eventually(() => !exec('ps', ['-e', '-ww', '-o', 'args']).includes('hooks after'));
-    return taken;
-  },
+  "A turn's end, which starts a save": hook({ hook_event_name: 'Stop' }),
+  'An end, which starts a run': hook({ hook_event_name: 'SessionEnd' }),
 };
 
 printHeader('Earlier sessions', 'Hook', 'Time over `node -e 0`', 'Processor time', 'Over `node -e 0`');
 for (const count of [0, 1000]) {
   freshHome();
+  writeSettings('auto_save = true');
   const install = ['schedule', 'install', worktree, '--scheduler', 'cron', '--after-sessions'];
   await coppice(install, { env: { PATH: `${fakePrograms({ crontab: FAKE_CRONTAB })}:${process.env.PATH}` } });
   assert.ok(existsSync(planFile('clean')));

@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import path from 'node:path';
 import { ownProcess } from '../../dist/system/process-identity.js';
 import { isProvedGone, toTaskProcess } from '../../dist/tasks/task-process.js';
@@ -26,6 +27,12 @@ test('a process of an earlier boot is gone, though the host name has changed', (
   t.false(isProvedGone({ ...recorded, machine: undefined }));
   setId(OTHER);
   t.false(isProvedGone(recorded));
+});
+
+test('a machine has the name that earlier releases stored for it', (t) => {
+  machine(t, 'tmpfs');
+  const stored = createHmac('sha256', ONE.trim()).update('coppice').digest('hex').slice(0, 32);
+  t.is(toTaskProcess(ownProcess()).machine, stored);
 });
 
 test('two machines with no id are not the same machine', (t) => {

@@ -1,5 +1,4 @@
 // Codex skips a hook, in silence, unless its `config.toml` has a hash of the hook as the user last reviewed it.
-import { createHash } from 'node:crypto';
 import path from 'node:path';
 import * as v from 'valibot';
 import { readTextFile, withoutBom } from '../settings/text-file.js';
@@ -21,7 +20,8 @@ export async function trustObstacles(
   file: string,
   handlers: readonly InstalledHandler[],
 ): Promise<string[]> {
-  const { parse } = await import('smol-toml');
+  // Every hook loads this file, and needs neither.
+  const [{ parse }, { createHash }] = await Promise.all([import('smol-toml'), import('node:crypto')]);
   const configFile = path.join(home, 'config.toml');
   const text = withoutBom((await readTextFile(configFile)) ?? '');
   let config: v.InferOutput<typeof Config>;
@@ -36,9 +36,10 @@ export async function trustObstacles(
   const spellings = [file, path.join(await realPathSoFar(path.dirname(file)), path.basename(file))];
   const states = handlers.map(({ event, place: [, , group, , index], handler }) => {
     const eventName = event.replace(/(?<=.)[A-Z]/g, '_$&').toLowerCase();
+    const hash = `sha256:${createHash('sha256').update(identityOf(eventName, handler)).digest('hex')}`;
     return spellings
       .map((each) => config.hooks.state[`${each}:${eventName}:${group}:${index}`])
-      .find((state) => state?.trusted_hash === hashOf(eventName, handler));
+      .find((state) => state?.trusted_hash === hash);
   });
   if (states.includes(undefined)) return [TRUST_STEP];
   const isOff = states.some((state) => state?.enabled === false);
@@ -46,7 +47,6 @@ export async function trustObstacles(
 }
 
 /** The keys are in sorted order, as Codex has them. */
-function hashOf(event_name: string, { command, timeout, type }: InstalledHandler['handler']): string {
-  const identity = JSON.stringify({ event_name, hooks: [{ async: false, command, timeout, type }] });
-  return `sha256:${createHash('sha256').update(identity).digest('hex')}`;
+function identityOf(event_name: string, { command, timeout, type }: InstalledHandler['handler']): string {
+  return JSON.stringify({ event_name, hooks: [{ async: false, command, timeout, type }] });
 }

@@ -1,10 +1,13 @@
 // What a scheduler starts every few minutes. With enough room it records nothing, and loads more only to save.
-import { guardHasRoom, guardSaves } from '../schedule/room.js';
+import type * as Main from '../cli/main.js';
+import { guardHasRoom, guardMaySave } from '../schedule/room.js';
 
 const [planFile = ''] = process.argv.slice(2);
-const start = (...args: string[]): Promise<void> =>
-  import('../cli/main.js').then(({ runCoppice }) => runCoppice(args));
 
-if (guardHasRoom(planFile)) {
-  void guardSaves(planFile).then((saves) => (saves ? start('hooks', 'save', planFile) : undefined));
-} else void start('schedule', 'run', '--job', 'guard', '--plan', planFile);
+if (!guardHasRoom(planFile)) void start('schedule', 'run', '--job', 'guard', '--plan', planFile);
+else if (guardMaySave(planFile)) void start('hooks', 'save', planFile);
+
+async function start(...args: string[]): Promise<void> {
+  const { loadBundle } = await import('../system/bundles.js');
+  await (loadBundle('main') as typeof Main).runCoppice(args);
+}

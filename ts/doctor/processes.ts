@@ -1,8 +1,10 @@
+import type * as PsList from 'ps-list';
 import { needsScope, refusingPid, refusingProcesses } from '../path-use/acceptable.js';
 import type { PathUse } from '../path-use/check.js';
 import { describeReason } from '../path-use/describe.js';
 import { selfTestScanner } from '../path-use/self-test.js';
 import { settingsFile } from '../settings/settings.js';
+import { importPackage } from '../system/own-files.js';
 import { plural } from '../system/text.js';
 import { fail, type Finding, ok } from './finding.js';
 
@@ -41,7 +43,7 @@ export function checkSandbox(uses: PathUse[], scope: string | undefined): Findin
 
 export async function checkProcesses(uses: PathUse[]): Promise<Finding[]> {
   const refusing = new Map(uses.flatMap(refusingProcesses).map(({ pid, name }) => [pid, name]));
-  const { default: psList } = await import('ps-list');
+  const { default: psList } = (await importPackage('ps-list')) as typeof PsList;
   const listed = refusing.size > 0 ? await psList().catch(() => []) : [];
   const findings = [...refusing].map(([pid, name]) => {
     const command = listed.find((each) => each.pid === pid)?.cmd?.slice(0, LONGEST_COMMAND) || name;

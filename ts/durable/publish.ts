@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { chmod } from 'node:fs/promises';
 import path from 'node:path';
 import { files, withFile, writeFully } from './file-layer.js';
@@ -35,5 +34,5 @@ export async function publish(
 }
 
 export function stagingPath(file: string): string {
-  return `${file}.${process.pid}.${randomUUID()}.tmp`;
+  return `${file}.${process.pid}.${crypto.randomUUID()}.tmp`;
 }

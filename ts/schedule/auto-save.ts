@@ -28,8 +28,9 @@ export async function saveSession(signal: AbortSignal): Promise<void> {
 
 export function saveOnTimer(plan: JobPlan, signal: AbortSignal): Promise<void> {
   return within({ env: variablesFor(plan.variables) }, async () => {
-    const settings = await loadSettings();
-    if (!settings.autoSave) return;
+    // The nightly run says what is wrong with settings that cannot be read.
+    const settings = await loadSettings().catch(() => null);
+    if (!settings?.autoSave) return;
     const { sessions } = await readLiveSessions();
     const inUse = [
       ...sessions.flatMap(({ folders }) => folders),

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { AGENT_SIGNS } from '../agents/signs.js';
+import { handOver } from '../system/hand-over.js';
 import { ownCommand } from '../system/own-command.js';
 import { variables } from '../system/surroundings.js';
 
@@ -14,10 +15,9 @@ export async function launchFromHook(
   log: string,
   more: NodeJS.ProcessEnv = {},
 ): Promise<void> {
-  const { launchDetached } = await import('../system/detached.js');
   const [node = '', ...args] = ownCommand(...words);
   const inherited = Object.entries(variables()).filter(([name]) => !AGENTS_VARIABLES.has(name));
-  await launchDetached(node, args, {
+  await handOver(node, args, {
     cwd: path.parse(node).root,
     env: { ...Object.fromEntries(inherited), ...more },
     log,

@@ -1,8 +1,10 @@
 // The guard's quick look. It imports next to nothing, so that it costs little more than Node's own start.
 import { readFileSync } from 'node:fs';
-import { loadSettings } from '../settings/load.js';
+import { KEYS, settingsFile, variableFor } from '../settings/settings.js';
 import { asksForRoom, isShort, type KeepFree, roomOn } from '../system/room.js';
 import { variables } from '../system/surroundings.js';
+
+const TURNS_SAVES_ON = /auto_save\W+true/;
 
 /** False for a plan that cannot be read: the whole run then says why. */
 export function guardHasRoom(planFile: string): boolean {
@@ -14,11 +16,14 @@ export function guardHasRoom(planFile: string): boolean {
   }
 }
 
-/** The nightly run says what is wrong with settings that cannot be read. */
-export async function guardSaves(planFile: string): Promise<boolean> {
+/** Parsing the settings would cost more than all the rest, so this only searches them, and the save reads them. */
+export function guardMaySave(planFile: string): boolean {
   try {
     const plan = JSON.parse(readFileSync(planFile, 'utf8')) as { variables?: Record<string, string> };
-    return (await loadSettings({ ...variables(), ...plan.variables })).autoSave === true;
+    const env = { ...variables(), ...plan.variables };
+    return (
+      Boolean(env[variableFor(KEYS.autoSave)]) || TURNS_SAVES_ON.test(readFileSync(settingsFile(env), 'utf8'))
+    );
   } catch {
     return false;
   }

@@ -42,20 +42,20 @@ export declare class KernelLock {
 /** Paths are relative to the snapshot's root, with `/` between names. */
 export declare class TreeSnapshot {
   get entries(): number
-  stamps(unwatched: Array<Buffer>, settledMs: number): Promise<Buffer | null>
+  stamps(unwatched: Array<Buffer>, settledMs: number): Buffer | null | Promise<Buffer | null>
   /** Frees the memory now, since the garbage collector cannot see how large it is. */
   dispose(): void
-  summarize(under: Buffer, excluding: Array<Buffer>): Promise<TreeSummary>
-  findFolders(under: Buffer, names: Array<Buffer>): Promise<Buffer[]>
-  findRepositories(under: Buffer, excluding: Array<Buffer>): Promise<Buffer[]>
-  findFiles(folderName: Buffer, endings: Array<Buffer>): Promise<TreeFile[]>
-  listFiles(under: Buffer, excluding: Array<Buffer>): Promise<TreeFile[]>
-  listFolders(under: Buffer, excluding: Array<Buffer>): Promise<TreeFile[]>
-  findByName(under: Buffer, parts: Array<Buffer>): Promise<TreeFile[]>
-  findStrays(under: Buffer, install: TreeInstall): Promise<TreeStray[]>
-  outwardLinks(under: Buffer): Promise<TreeLink[]>
+  summarize(under: Buffer, excluding: Array<Buffer>): TreeSummary | Promise<TreeSummary>
+  findFolders(under: Buffer, names: Array<Buffer>): Buffer[] | Promise<Buffer[]>
+  findRepositories(under: Buffer, excluding: Array<Buffer>): Buffer[] | Promise<Buffer[]>
+  findFiles(folderName: Buffer, endings: Array<Buffer>): TreeFile[] | Promise<TreeFile[]>
+  listFiles(under: Buffer, excluding: Array<Buffer>): TreeFile[] | Promise<TreeFile[]>
+  listFolders(under: Buffer, excluding: Array<Buffer>): TreeFile[] | Promise<TreeFile[]>
+  findByName(under: Buffer, parts: Array<Buffer>): TreeFile[] | Promise<TreeFile[]>
+  findStrays(under: Buffer, install: TreeInstall): TreeStray[] | Promise<TreeStray[]>
+  outwardLinks(under: Buffer): TreeLink[] | Promise<TreeLink[]>
   compareTracked(index: Buffer, excluding: Array<Buffer>, control: Control): Promise<TrackedComparison>
-  measureEntries(paths: Array<Buffer>): Promise<TreeUsage>
+  measureEntries(paths: Array<Buffer>): TreeUsage | Promise<TreeUsage>
   deleteEntries(paths: Array<Buffer>): Promise<void>
   prepareForGit(): Promise<void>
   delete(under: Buffer, path: Buffer, sparing: Array<Buffer>, control: Control): Promise<void>
@@ -101,6 +101,9 @@ export declare function interruptChild(pid: number, startTicks: string): boolean
 export declare function isOurFolder(folder: Buffer): Promise<boolean>
 
 export declare function listProcesses(): Promise<Array<ProcessFacts>>
+
+/** Null where the system has no id. */
+export declare function machineAlias(): string | null
 
 /** Null where the system has none. */
 export declare function machineId(): Buffer | null
@@ -315,6 +318,9 @@ export interface SharingLimits {
 
 /** False means that the process is gone, and that nothing was sent. */
 export declare function signalProcess(pid: number, startTicks: string, signal: ProcessSignal): boolean
+
+/** The same, for a program that outlives us in a session of its own, and writes to the descriptor `log`. */
+export declare function spawnDetached(words: Array<string>, variables: Array<string>, log: number): void
 
 /** The caller must close the three descriptors, and reap the program. */
 export interface SpawnedProgram {

@@ -11,3 +11,8 @@ export const ownRequire = createRequire(import.meta.url);
 export function ownFile(relativePath: string): string {
   return path.join(PACKAGE_FOLDER, relativePath);
 }
+
+/** For a dependency that is only a module, and that stays out of the bundles. */
+export function importPackage(name: string): Promise<unknown> {
+  return (ownRequire(ownFile('dist/system/import-package.cjs')) as (name: string) => Promise<unknown>)(name);
+}

@@ -9,7 +9,6 @@ import { fromWorkingFolder } from './surroundings.js';
 
 // Loading `node:fs/promises` would add a tenth to the run time of `check-path-use`.
 const realpath = promisify<Buffer, { encoding: 'buffer' }, Buffer>(fs.realpath.native);
-const lstat = promisify(fs.lstat);
 
 /** Whether `inner` is `outer` or lies below it, by whole components. Both must be normalised. */
 export function isWithin(inner: string, outer: string): boolean {
@@ -34,7 +33,7 @@ export async function realPathSoFar(target: string): Promise<string> {
 
 /** `DEVICE:INODE` of the entry itself, or null if there is none. Throws if that cannot be told. */
 export async function identityOf(target: string): Promise<string | null> {
-  let stats = await unlessMissing(lstat(toBytes(target), { bigint: true }));
+  let stats = await unlessMissing(lstat(target));
   // On Windows, Node 22.12 to 22.16, 24.0 and 24.1 give the right volume only for what is open.
   if (process.platform === 'win32' && stats?.isDirectory()) {
     const folder = await fs.promises.open(toBytes(target));
@@ -45,7 +44,7 @@ export async function identityOf(target: string): Promise<string | null> {
 
 /** A dangling link exists. Throws if that cannot be told. */
 export async function exists(target: string): Promise<boolean> {
-  return (await unlessMissing(lstat(toBytes(target)))) !== null;
+  return (await unlessMissing(lstat(target))) !== null;
 }
 
 /**
@@ -78,4 +77,9 @@ export function renameWithoutReplacing(from: string, to: string): Promise<void> 
   return despiteScanners(() =>
     platform.renameWithoutReplacing(path.toNamespacedPath(from), path.toNamespacedPath(to)),
   );
+}
+
+/** A trip through the thread pool costs ten times what the call does, and a plan makes thousands. */
+async function lstat(target: string): Promise<fs.BigIntStats | null> {
+  return fs.lstatSync(toBytes(target), { bigint: true, throwIfNoEntry: false }) ?? null;
 }

@@ -7,7 +7,7 @@ import type { SpawnedProgram } from './addon-api.js';
 import { addon } from './addon.js';
 import { errorCode } from './errors.js';
 import { poll } from './poll.js';
-import type { Variables } from './surroundings.js';
+import { toAssignments, type Variables } from './surroundings.js';
 
 export type Ending = number | 'signalled' | 'not_found' | 'cannot_start';
 
@@ -51,12 +51,9 @@ export function startThroughNode(command: string, args: readonly string[], start
 export function startThroughAddon(command: string, args: readonly string[], start: Start): Child | null {
   const { cwd, env, hasOwnSession } = start;
   if (process.platform !== 'linux' || cwd !== undefined || env.PATH !== process.env.PATH) return null;
-  const variables = Object.entries(env).flatMap(([name, value]) =>
-    value === undefined ? [] : `${name}=${value}`,
-  );
   let spawned: SpawnedProgram;
   try {
-    spawned = addon().spawnProgram([command, ...args], variables, hasOwnSession);
+    spawned = addon().spawnProgram([command, ...args], toAssignments(env), hasOwnSession);
   } catch {
     return null;
   }

@@ -35,6 +35,11 @@ export function variables(): Variables {
   return given.getStore()?.env ?? process.env;
 }
 
+/** As `NAME=VALUE`, the form in which the system takes them. */
+export function toAssignments(env: Variables): string[] {
+  return Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`));
+}
+
 export function workingFolder(): string {
   return given.getStore()?.cwd ?? process.cwd();
 }

@@ -22,7 +22,8 @@ export function posixCommand(words: readonly string[]): string {
 }
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : nouns}`;
+  // The first use of a locale costs a twentieth of a small scan.
+  return `${count < 1000 ? count : count.toLocaleString('en-US')} ${count === 1 ? noun : nouns}`;
 }
 
 export function nameSome(names: readonly string[]): string {

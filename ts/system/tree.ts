@@ -88,7 +88,7 @@ export class Tree {
   }
 
   /** For `stampsHold`, which misses an edit to a file in `unwatched`. Null if anything changed after `settledMs`. */
-  stamps(unwatched: readonly string[], settledMs: number): Promise<Buffer | null> {
+  async stamps(unwatched: readonly string[], settledMs: number): Promise<Buffer | null> {
     return this.#snapshot.stamps(unwatched.map(toBytes), settledMs);
   }
 
@@ -160,7 +160,7 @@ export class Tree {
   }
 
   /** Each path is a file, or a folder with all that it holds. They must not overlap. */
-  measureEntries(paths: readonly string[]): Promise<Usage> {
+  async measureEntries(paths: readonly string[]): Promise<Usage> {
     return this.#snapshot.measureEntries(paths.map(toBytes));
   }
 

@@ -1,5 +1,4 @@
 // A host name can follow the network, as it does on macOS by default, so the ledger also keeps a machine's id.
-import { createHmac } from 'node:crypto';
 import { existsSync, statfsSync } from 'node:fs';
 import path from 'node:path';
 import { addon } from '../system/addon.js';
@@ -20,9 +19,7 @@ const LOCAL_FILESYSTEMS = Object.values({
 export function ownMachine(): string | null {
   // Copies of one Linux image can have one id, and they could all mount one home folder.
   if (process.platform === 'linux' && !isOnLocalDisk(stateFolder())) return null;
-  const id = addon().machineId();
-  // The id itself is meant to stay private.
-  return id && createHmac('sha256', id).update('coppice').digest('hex').slice(0, 32);
+  return addon().machineAlias();
 }
 
 function isOnLocalDisk(folder: string): boolean {

@@ -29,6 +29,12 @@ pub fn spawn_program(
     Ok(SpawnedProgram { pid, stdin, stdout, stderr })
 }
 
+/// The same, for a program that outlives us in a session of its own, and writes to the descriptor `log`.
+#[napi(catch_unwind)]
+pub fn spawn_detached(words: Vec<String>, variables: Vec<String>, log: i32) -> napi::Result<()> {
+    spawn::spawn_detached(&spawn::Request { words, variables, has_own_session: true }, log).map_err(to_js)
+}
+
 /// Null while it runs.
 #[napi(catch_unwind)]
 pub fn reap_program(pid: u32) -> napi::Result<Option<ProgramEnding>> {

@@ -1,5 +1,14 @@
 //! What names a machine when its host name changes.
 
+use hmac::{Hmac, Mac};
+use sha2::Sha256;
+
+/// What may be stored in place of the id, which is meant to stay private. Ledgers hold it, so it must stay as it is.
+pub fn alias() -> Option<String> {
+    let hash = Hmac::<Sha256>::new_from_slice(&id()?).ok()?.chain_update(b"coppice").finalize();
+    Some(hex::encode(&hash.into_bytes()[..16]))
+}
+
 /// The hardware's own id.
 #[cfg(target_os = "macos")]
 #[expect(unsafe_code, reason = "std has no such call")]

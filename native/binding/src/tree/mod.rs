@@ -2,15 +2,19 @@ pub mod duplicates;
 pub mod results;
 
 use crate::control::Control;
-use crate::job::{Job, spawn};
+use crate::job::{Job, spawn, to_js};
 use coppice_core::path_bytes::to_path;
 use coppice_core::{Error, tree};
-use napi::bindgen_prelude::{AsyncTask, Buffer, ToNapiValue, TypeName};
+use napi::bindgen_prelude::{AsyncTask, Buffer, Either, ToNapiValue, TypeName};
 use napi_derive::napi;
 use results::{
     TrackedComparison, TreeFile, TreeInstall, TreeLink, TreeStray, TreeSummary, TreeUsage, converted,
 };
 use std::sync::Arc;
+
+const MOST_ENTRIES_AT_ONCE: usize = 2000;
+
+type Answer<T> = Either<T, AsyncTask<Job<T>>>;
 
 /// Paths are relative to the snapshot's root, with `/` between names.
 #[napi]
@@ -49,10 +53,10 @@ impl TreeSnapshot {
         results::number(self.0.as_ref().map_or(0, |snapshot| snapshot.entry_count() as u64))
     }
 
-    #[napi(ts_return_type = "Promise<Buffer | null>")]
-    pub fn stamps(&self, unwatched: Vec<Buffer>, settled_ms: i64) -> AsyncTask<Job<Option<Buffer>>> {
+    #[napi(catch_unwind, ts_return_type = "Buffer | null | Promise<Buffer | null>")]
+    pub fn stamps(&self, unwatched: Vec<Buffer>, settled_ms: i64) -> napi::Result<Answer<Option<Buffer>>> {
         let unwatched = owned(&unwatched);
-        self.query(move |snapshot| {
+        self.answer(move |snapshot| {
             Ok(snapshot.stamps(unwatched, settled_ms.saturating_mul(1_000_000)).map(Into::into))
         })
     }
@@ -63,58 +67,66 @@ impl TreeSnapshot {
         self.0 = None;
     }
 
-    #[napi(ts_return_type = "Promise<TreeSummary>")]
-    pub fn summarize(&self, under: Buffer, excluding: Vec<Buffer>) -> AsyncTask<Job<TreeSummary>> {
+    #[napi(catch_unwind, ts_return_type = "TreeSummary | Promise<TreeSummary>")]
+    pub fn summarize(&self, under: Buffer, excluding: Vec<Buffer>) -> napi::Result<Answer<TreeSummary>> {
         let selection = selection(&under, &excluding);
-        self.query(move |snapshot| Ok(snapshot.summarize(&selection)?.into()))
+        self.answer(move |snapshot| Ok(snapshot.summarize(&selection)?.into()))
     }
 
-    #[napi(ts_return_type = "Promise<Buffer[]>")]
-    pub fn find_folders(&self, under: Buffer, names: Vec<Buffer>) -> AsyncTask<Job<Vec<Buffer>>> {
+    #[napi(catch_unwind, ts_return_type = "Buffer[] | Promise<Buffer[]>")]
+    pub fn find_folders(&self, under: Buffer, names: Vec<Buffer>) -> napi::Result<Answer<Vec<Buffer>>> {
         let (under, names) = (under.to_vec(), owned(&names));
-        self.query(move |snapshot| Ok(converted(snapshot.find_folders(&under, &names)?)))
+        self.answer(move |snapshot| Ok(converted(snapshot.find_folders(&under, &names)?)))
     }
 
-    #[napi(ts_return_type = "Promise<Buffer[]>")]
-    pub fn find_repositories(&self, under: Buffer, excluding: Vec<Buffer>) -> AsyncTask<Job<Vec<Buffer>>> {
+    #[napi(catch_unwind, ts_return_type = "Buffer[] | Promise<Buffer[]>")]
+    pub fn find_repositories(
+        &self,
+        under: Buffer,
+        excluding: Vec<Buffer>,
+    ) -> napi::Result<Answer<Vec<Buffer>>> {
         let selection = selection(&under, &excluding);
-        self.query(move |snapshot| Ok(converted(snapshot.find_repositories(&selection)?)))
+        self.answer(move |snapshot| Ok(converted(snapshot.find_repositories(&selection)?)))
     }
 
-    #[napi(ts_return_type = "Promise<TreeFile[]>")]
-    pub fn find_files(&self, folder_name: Buffer, endings: Vec<Buffer>) -> AsyncTask<Job<Vec<TreeFile>>> {
+    #[napi(catch_unwind, ts_return_type = "TreeFile[] | Promise<TreeFile[]>")]
+    pub fn find_files(
+        &self,
+        folder_name: Buffer,
+        endings: Vec<Buffer>,
+    ) -> napi::Result<Answer<Vec<TreeFile>>> {
         let (folder_name, endings) = (folder_name.to_vec(), owned(&endings));
-        self.query(move |snapshot| Ok(converted(snapshot.find_files(&folder_name, &endings))))
+        self.answer(move |snapshot| Ok(converted(snapshot.find_files(&folder_name, &endings))))
     }
 
-    #[napi(ts_return_type = "Promise<TreeFile[]>")]
-    pub fn list_files(&self, under: Buffer, excluding: Vec<Buffer>) -> AsyncTask<Job<Vec<TreeFile>>> {
+    #[napi(catch_unwind, ts_return_type = "TreeFile[] | Promise<TreeFile[]>")]
+    pub fn list_files(&self, under: Buffer, excluding: Vec<Buffer>) -> napi::Result<Answer<Vec<TreeFile>>> {
         let selection = selection(&under, &excluding);
-        self.query(move |snapshot| Ok(converted(snapshot.list_files(&selection)?)))
+        self.answer(move |snapshot| Ok(converted(snapshot.list_files(&selection)?)))
     }
 
-    #[napi(ts_return_type = "Promise<TreeFile[]>")]
-    pub fn list_folders(&self, under: Buffer, excluding: Vec<Buffer>) -> AsyncTask<Job<Vec<TreeFile>>> {
+    #[napi(catch_unwind, ts_return_type = "TreeFile[] | Promise<TreeFile[]>")]
+    pub fn list_folders(&self, under: Buffer, excluding: Vec<Buffer>) -> napi::Result<Answer<Vec<TreeFile>>> {
         let selection = selection(&under, &excluding);
-        self.query(move |snapshot| Ok(converted(snapshot.list_folders(&selection)?)))
+        self.answer(move |snapshot| Ok(converted(snapshot.list_folders(&selection)?)))
     }
 
-    #[napi(ts_return_type = "Promise<TreeFile[]>")]
-    pub fn find_by_name(&self, under: Buffer, parts: Vec<Buffer>) -> AsyncTask<Job<Vec<TreeFile>>> {
+    #[napi(catch_unwind, ts_return_type = "TreeFile[] | Promise<TreeFile[]>")]
+    pub fn find_by_name(&self, under: Buffer, parts: Vec<Buffer>) -> napi::Result<Answer<Vec<TreeFile>>> {
         let (under, parts) = (under.to_vec(), owned(&parts));
-        self.query(move |snapshot| Ok(converted(snapshot.find_by_name(&under, &parts)?)))
+        self.answer(move |snapshot| Ok(converted(snapshot.find_by_name(&under, &parts)?)))
     }
 
-    #[napi(ts_return_type = "Promise<TreeStray[]>")]
-    pub fn find_strays(&self, under: Buffer, install: TreeInstall) -> AsyncTask<Job<Vec<TreeStray>>> {
+    #[napi(catch_unwind, ts_return_type = "TreeStray[] | Promise<TreeStray[]>")]
+    pub fn find_strays(&self, under: Buffer, install: TreeInstall) -> napi::Result<Answer<Vec<TreeStray>>> {
         let (under, install) = (under.to_vec(), install.into());
-        self.query(move |snapshot| Ok(converted(snapshot.find_strays(&under, &install)?)))
+        self.answer(move |snapshot| Ok(converted(snapshot.find_strays(&under, &install)?)))
     }
 
-    #[napi(ts_return_type = "Promise<TreeLink[]>")]
-    pub fn outward_links(&self, under: Buffer) -> AsyncTask<Job<Vec<TreeLink>>> {
+    #[napi(catch_unwind, ts_return_type = "TreeLink[] | Promise<TreeLink[]>")]
+    pub fn outward_links(&self, under: Buffer) -> napi::Result<Answer<Vec<TreeLink>>> {
         let under = under.to_vec();
-        self.query(move |snapshot| Ok(converted(snapshot.outward_links(&under)?)))
+        self.answer(move |snapshot| Ok(converted(snapshot.outward_links(&under)?)))
     }
 
     #[napi(ts_return_type = "Promise<TrackedComparison>")]
@@ -128,10 +140,10 @@ impl TreeSnapshot {
         self.query(move |snapshot| Ok(tree::compare_tracked(snapshot, &selection, &index, &control)?.into()))
     }
 
-    #[napi(ts_return_type = "Promise<TreeUsage>")]
-    pub fn measure_entries(&self, paths: Vec<Buffer>) -> AsyncTask<Job<TreeUsage>> {
+    #[napi(catch_unwind, ts_return_type = "TreeUsage | Promise<TreeUsage>")]
+    pub fn measure_entries(&self, paths: Vec<Buffer>) -> napi::Result<Answer<TreeUsage>> {
         let paths = owned(&paths);
-        self.query(move |snapshot| snapshot.measure_entries(&paths).map(TreeUsage))
+        self.answer(move |snapshot| snapshot.measure_entries(&paths).map(TreeUsage))
     }
 
     #[napi(ts_return_type = "Promise<void>")]
@@ -160,6 +172,19 @@ impl TreeSnapshot {
 }
 
 impl TreeSnapshot {
+    /// For work that reads only the snapshot. On a small one it takes less time than waking a thread does.
+    fn answer<T: ToNapiValue + TypeName + Send + 'static>(
+        &self,
+        work: impl FnOnce(&tree::Snapshot) -> coppice_core::Result<T> + Send + 'static,
+    ) -> napi::Result<Answer<T>> {
+        match self.0.as_deref() {
+            Some(snapshot) if snapshot.entry_count() <= MOST_ENTRIES_AT_ONCE => {
+                work(snapshot).map(Either::A).map_err(to_js)
+            }
+            _ => Ok(Either::B(self.query(work))),
+        }
+    }
+
     fn query<T: ToNapiValue + TypeName + Send + 'static>(
         &self,
         work: impl FnOnce(&tree::Snapshot) -> coppice_core::Result<T> + Send + 'static,

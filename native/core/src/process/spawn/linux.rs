@@ -6,14 +6,22 @@ use crate::{Error, Result};
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitOptions, waitpid};
 use std::ffi::{CString, c_char, c_int, c_short};
+use std::fs::File;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, IntoRawFd};
 use std::path::Path;
 
 pub fn spawn(request: &Request) -> Result<Spawned> {
-    let program = Path::new(request.words.first().map_or("", String::as_str));
-    with_pipes(request).map_err(Error::io("start", program))
+    with_pipes(request).map_err(Error::io("start", program_of(request)))
+}
+
+/// The program has no input, and writes both its outputs to the descriptor `log`.
+pub fn spawn_detached(request: &Request, log: c_int) -> Result<()> {
+    File::open("/dev/null")
+        .and_then(|nothing| posix_spawn(request, [nothing.as_raw_fd(), log, log]))
+        .map(drop)
+        .map_err(Error::io("start", program_of(request)))
 }
 
 /// `None` while it runs. Until it has been reaped, its pid can name no other process or group.
@@ -23,6 +31,10 @@ pub fn reap(pid: u32) -> Result<Option<Ending>> {
         .and_then(|child| waitpid(Some(child), WaitOptions::NOHANG))
         .map_err(failure("wait for", pid))?;
     Ok(ended.map(|(_, status)| status.exit_status().map_or(Ending::Signalled, Ending::Exited)))
+}
+
+fn program_of(request: &Request) -> &Path {
+    Path::new(request.words.first().map_or("", String::as_str))
 }
 
 fn with_pipes(request: &Request) -> io::Result<Spawned> {

@@ -5,7 +5,7 @@
 #[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
 mod platform;
 
-pub use platform::{reap, spawn};
+pub use platform::{reap, spawn, spawn_detached};
 
 #[derive(Debug)]
 pub struct Request {
