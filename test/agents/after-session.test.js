@@ -1,8 +1,10 @@
 // The run that a session's last hook starts. A `sleep` stands for the agent; the real one has a test of its own.
-import { existsSync } from 'node:fs';
+import { existsSync, promises as fs } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
 import { cleanAfterSession } from '../../dist/cleanup/commands/after-session.js';
+import { openInEditors } from '../../dist/cleanup/facts/editors.js';
 import { withLock } from '../../dist/durable/lock.js';
 import { runAfterSession } from '../../dist/schedule/after-session.js';
 import { runJournal } from '../../dist/schedule/history.js';
@@ -24,6 +26,7 @@ import {
 } from '../cleanup/processes/support.js';
 import { FAKE_CRONTAB, fakePrograms } from '../schedule/projects.js';
 import { backdate, setVariable } from '../support/cleanup.js';
+import { systemError } from '../support/faults.js';
 import { background, coppice } from '../support/programs.js';
 import { addWorktree, commit, git, makeRepository } from '../support/repositories.js';
 import { freshHome, writeFiles } from '../support/scratch.js';
@@ -140,4 +143,23 @@ test('only what one session has left loses its wait, and only after the trial ni
     [[true, true], staying.map(() => true)],
   );
   t.is(git(repository, 'branch', '--list', 'own'), '');
+});
+
+test('a folder counts as open in an editor while that cannot be told', async (t) => {
+  const home = freshHome();
+  const open = async () => [...(await openInEditors([home], []))];
+  t.deepEqual(await open(), []);
+
+  for (const call of ['readdir', 'readlink']) {
+    const real = fs[call];
+    fs[call] = (file, ...rest) =>
+      String(file).startsWith('/proc/') ? Promise.reject(systemError('EMFILE')) : real(file, ...rest);
+    syncBuiltinESMExports();
+    t.deepEqual(await open(), [home], call);
+    fs[call] = real;
+    syncBuiltinESMExports();
+  }
+
+  writeFiles(home, { '.claude/ide/1.lock': '{"pid":' });
+  t.deepEqual(await open(), [home]);
 });

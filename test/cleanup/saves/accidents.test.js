@@ -1,13 +1,16 @@
 // Ordinary accidents, after which a save must still be there and be the one that is given.
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { forget } from '../../../dist/cleanup/commands/journal.js';
 import { isSameFolder } from '../../../dist/cleanup/commands/saves/look.js';
 import { readSavesStatus } from '../../../dist/cleanup/commands/saves/status.js';
+import { partsName, placesOfSave } from '../../../dist/cleanup/store/saves/parts.js';
+import { readShelves, shelfFolder } from '../../../dist/cleanup/store/saves/shelf.js';
 import { find, history, remove, save, undo, undoFile } from '../../../dist/index.js';
 import { writeSettings } from '../../support/cleanup.js';
 import { testNeeding } from '../../support/needs.js';
+import { coppice } from '../../support/programs.js';
 import { addRemote, addWorktree, makeRepository } from '../../support/repositories.js';
 import { freshHome, scratchFolder, writeFiles } from '../../support/scratch.js';
 import { sh } from '../kinds/round-trip.js';
@@ -168,4 +171,35 @@ test('`undo --file` gives the newest version, after an undo beside the checkout 
   await turn('git clean -qfdx', ours);
   await remove([ours]);
   t.is(await takeOut(ours, '.env'), 'KEY=2\n');
+});
+
+const garble = (file) => (rmSync(file), writeFileSync(file, 'garbled'.repeat(20)));
+const indexOf = (shelf, id) => placesOfSave(shelf, id).repositories[0].indexFile;
+const DAMAGE = {
+  'its list of files is damaged': (shelf, id) => garble(path.join(shelfFolder(shelf.path), partsName(id))),
+  'its index is damaged': (shelf, id) => garble(indexOf(shelf, id)),
+  'its index is missing': (shelf, id) => rmSync(indexOf(shelf, id)),
+};
+
+for (const [name, damage] of Object.entries(DAMAGE)) {
+  test(`\`undo --file\` does not pass over a newer save in silence when ${name}`, async (t) => {
+    const { worktree, turn } = scene(t);
+    await turn('echo draft > plan.md');
+    const newer = await turn('echo better > plan.md; git add plan.md');
+    sh(worktree, 'git reset -q --hard');
+    damage((await readShelves())[0], newer);
+
+    const to = scratchFolder();
+    const error = await t.throwsAsync(undoFile(worktree, 'plan.md', { to }), { code: 'saved_files_damaged' });
+    t.true(error.message.includes(newer));
+    await coppice(error.hint.split(' coppice ')[1].split(' '));
+    t.is(readFileSync(path.join(to, 'plan.md'), 'utf8'), 'draft\n');
+  });
+}
+
+test("`undo --file` gives staged work when the checkout's own index is broken", async (t) => {
+  const { repository, worktree, turn } = scene(t);
+  await turn('echo staged > plan.md; git add plan.md');
+  garble(path.join(repository, '.git/worktrees/topic/index'));
+  t.is(await takeOut(worktree, 'plan.md'), 'staged\n');
 });

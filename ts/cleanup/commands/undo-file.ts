@@ -9,13 +9,14 @@ import { kindOf } from '../../engine/journal/recorder.js';
 import type { StoredKind } from '../../engine/kind.js';
 import { REPORT_VERSION } from '../../engine/types.js';
 import { openRepository } from '../../git/worktrees.js';
-import { CoppiceError, usageError } from '../../system/errors.js';
+import { CoppiceError, errorMessage, usageError } from '../../system/errors.js';
 import { stateFolder } from '../../system/folders.js';
 import { exists, isWithin, realPathSoFar } from '../../system/paths.js';
 import type { Surroundings } from '../../system/surroundings.js';
 import { suggestedCommand } from '../../system/text.js';
 import { relativeTo } from '../../system/tree.js';
-import { lookUp, type Named, newestWith, withLaidOut } from './saves/choose.js';
+import { lookUp, type Named, withLaidOut } from './saves/choose.js';
+import { newestWith } from './saves/newest-with.js';
 
 export interface UndoFileOptions extends Surroundings {
   /** The folder to put it in, which is made if need be. Default: the current folder. */
@@ -52,7 +53,7 @@ export function takeOutOfRemoval(
     }
     const named = await lookUp(kinds, wanted);
     const file = await fileIn(named.container, typedFile);
-    const source = await sourceOf(kinds, named, file, from);
+    const source = await sourceOf(kinds, named, file, options);
     const take = (attempt: LoggedAttempt): Promise<UndoFileResult> =>
       takeOutOf(kinds, attempt, file, options);
     return 'shelf' in source ? withLaidOut(source, take) : take(source);
@@ -65,23 +66,34 @@ async function sourceOf(
   kinds: readonly StoredKind[],
   { removal, saves, newer }: Named,
   file: string,
-  from: string | undefined,
+  { from, to }: UndoFileOptions,
 ): Promise<ShelvedSave | LoggedAttempt> {
+  const unknown = new Map<ShelvedSave, unknown>();
+  const onUnknown = (each: ShelvedSave, error: unknown): void => void unknown.set(each, error);
   const lostBefore = async ({ intent }: LoggedAttempt): Promise<ShelvedSave | undefined> => {
     const lost = saves.filter((each) => each.save.precedesLoss && !newer.includes(each));
     if (lost.length === 0) return undefined;
     const { files, repositories } = await placesOf(intent.id, [stateFolder()]);
     if (files.some((each) => isAtOrBelow(each.path, file))) return undefined;
     const head = kindOf(kinds, intent).parts(intent)[0]?.commit ?? null;
-    return newestWith(lost, file, { indexFile: repositories[0]?.indexFile ?? '', head });
+    return newestWith(lost, file, onUnknown, { indexFile: repositories[0]?.indexFile ?? '', head });
   };
   const save =
     from === undefined
-      ? ((await newestWith(newer, file)) ?? (removal && (await lostBefore(removal))))
+      ? ((await newestWith(newer, file, onUnknown)) ?? (removal && (await lostBefore(removal))))
       : newer[0];
   const source = save ?? removal ?? saves[0];
   if (!source) throw new Error('The word named neither a removal nor a save.');
-  return source;
+  const [doubted] = unknown;
+  if (!doubted || doubted[0] === source) return source;
+  const [{ save: unread }, cause] = doubted;
+  const id = 'shelf' in source ? source.save.id : source.intent.id;
+  const command = suggestedCommand('coppice', 'undo', id, '--file', file || '.', ...(to ? ['--to', to] : []));
+  throw new CoppiceError(
+    'saved_files_damaged',
+    `The save ${unread.id} may have the version that you want, but it cannot be read: ${errorMessage(cause)}`,
+    { hint: `For the newest that can be read: ${command}`, cause },
+  );
 }
 
 async function takeOutOf(

@@ -1,23 +1,14 @@
 // Finds the save that a person means, and lets the commands that read a removal read it.
 import path from 'node:path';
-import { isAtOrBelow } from '../../store/take-out.js';
-import { ReadingRoom } from '../../store/reading-room.js';
 import { dropSaves } from '../../store/saves/bounds.js';
-import { layOut, placesOfSave } from '../../store/saves/parts.js';
-import {
-  readShelves,
-  type Save,
-  savesOn,
-  type ShelvedSave,
-  whileSavesAreLocked,
-} from '../../store/saves/shelf.js';
+import { layOut } from '../../store/saves/parts.js';
+import { readShelves, savesOn, type ShelvedSave, whileSavesAreLocked } from '../../store/saves/shelf.js';
 import { deleteBackups } from '../../store/store.js';
 import type { LoggedAttempt } from '../../../engine/journal/attempts.js';
 import { CleanupLog } from '../../../engine/journal/cleanup-log.js';
 import type { StoredKind } from '../../../engine/kind.js';
-import { gitText } from '../../../git/run.js';
 import { CoppiceError, errorCode } from '../../../system/errors.js';
-import { exists, realPathSoFar } from '../../../system/paths.js';
+import { realPathSoFar } from '../../../system/paths.js';
 import { namesIn } from '../../../system/small-file.js';
 import { suggestedCommand } from '../../../system/text.js';
 import { findRemoval } from '../find-removal.js';
@@ -54,47 +45,6 @@ export async function lookUp(kinds: readonly StoredKind[], wanted: string, verb?
   const saves = named.filter(({ shelf }) => shelf.path === container);
   const wentAtMs = removal?.outcome?.removed.includes(container) ? removal.intent.atMs : -Infinity;
   return { container, removal, saves, newer: saves.filter(({ save }) => save.atMs > wentAtMs) };
-}
-
-/**
- * The newest that has something of the file which git does not give now: a copy of it, or another version in its index.
- * For a checkout that has gone, `removed` says how git last stood.
- */
-export function newestWith(
-  saves: readonly ShelvedSave[],
-  file: string,
-  removed?: { indexFile: string; head: string | null },
-): Promise<ShelvedSave | undefined> {
-  return ReadingRoom.with(async (room) => {
-    const entries = new Map<string, Promise<string>>();
-    const list = ['--git-dir=.', '--literal-pathspecs', 'ls-files', '--stage', ...(file ? ['--', file] : [])];
-    const entriesIn = async ({ gitFolder, head }: Save, indexFile: string | undefined): Promise<string> => {
-      if (!indexFile) return '';
-      const folder = (await exists(gitFolder)) ? gitFolder : await room.folderFor(head ?? '');
-      const listed =
-        entries.get(indexFile) ??
-        gitText(folder, list, { env: { GIT_INDEX_FILE: indexFile } }).catch(() => '');
-      entries.set(indexFile, listed);
-      return listed;
-    };
-    for (const each of saves) {
-      const { shelf, save } = each;
-      let places;
-      try {
-        places = placesOfSave(shelf, save.id);
-      } catch {
-        // An older save may still have it.
-        continue;
-      }
-      const then = await entriesIn(save, places.repositories[0]?.indexFile);
-      const now = await entriesIn(save, removed?.indexFile ?? path.join(save.gitFolder, 'index'));
-      const wasCommittedSince = removed && removed.head !== save.head && now !== '' && now !== then;
-      if (wasCommittedSince) continue;
-      const hasCopy = places.files.some(({ path: name }) => isAtOrBelow(name, file));
-      if (hasCopy || (then !== '' && then !== now)) return each;
-    }
-    return undefined;
-  });
 }
 
 /** For as long as `work` runs, the save has the backups of a removal. */

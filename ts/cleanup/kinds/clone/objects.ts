@@ -12,6 +12,7 @@ import type { WorkingTree } from '../../../git/listing.js';
 import { git, gitLines } from '../../../git/run.js';
 import type { Repository } from '../../../git/worktrees.js';
 import { stateFolder } from '../../../system/folders.js';
+import { unlessMissing } from '../../../system/errors.js';
 import { exists } from '../../../system/paths.js';
 import type { CloneItem } from '../../discovery/clones.js';
 
@@ -154,6 +155,6 @@ async function isComplete(gitFolder: string): Promise<boolean> {
   for (const sign of ['shallow', 'objects/info/alternates']) {
     if (await exists(path.join(gitFolder, sign))) return false;
   }
-  const packs = await readdir(path.join(gitFolder, 'objects', 'pack')).catch(() => []);
+  const packs = (await unlessMissing(readdir(path.join(gitFolder, 'objects', 'pack')))) ?? [];
   return !packs.some((name) => name.endsWith('.promisor'));
 }
