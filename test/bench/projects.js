@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { closeSync, cpSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { exec } from '../support/programs.js';
 import { addWorktree, commit, git, makeRepository } from '../support/repositories.js';
@@ -67,4 +67,32 @@ export function makeEditedWorktree(fileCount, isEdited) {
     writeFiles(worktree, Object.fromEntries(names.map((name) => [name, `${text(name)}edited\n`])));
   }
   return repository;
+}
+
+/** One branch is squashed and edited over, and then all the history follows. The other is never merged. */
+export function makeLongHistory(commitCount) {
+  const project = makeProject(2, 100);
+  const { repository, worktrees } = project;
+  commit(worktrees[0], { 'hot.txt': 'topic' });
+  commit(worktrees[1], { 'hot.txt': 'unmerged' });
+  commit(repository, { 'hot.txt': 'topic' }, 'Squash');
+  const parent = `from ${git(repository, 'rev-parse', 'main')}\n`;
+  const commits = Array.from({ length: commitCount }, (_, index) => {
+    const file = index % 100 === 0 ? 'hot.txt' : `log/${index % 50}.txt`;
+    const header = `commit refs/heads/main\ncommitter T <t@example.com> ${2e9 + index} +0000\ndata 0\n${index === 0 ? parent : ''}`;
+    return `${header}M 100644 inline ${file}\ndata <<END\n${index}\nEND\n`;
+  });
+  exec('git', ['-C', repository, 'fast-import', '--quiet'], { input: commits.join('\n') });
+  return project;
+}
+
+/** A million plain files in 50,000 folders, none of which a search skips, and one worktree. */
+export function makeLargeHome() {
+  const home = freshHome();
+  for (let index = 0; index < 50_000; index++) {
+    const folder = path.join(home, 'documents', ...String(index).padStart(5, '0').match(/..?/g));
+    mkdirSync(folder, { recursive: true });
+    for (let file = 0; file < 20; file++) closeSync(openSync(`${folder}/note-${file}.txt`, 'w'));
+  }
+  return { home, worktree: addWorktree(makeRepository({ folder: path.join(home, 'code/app') }), 'topic') };
 }

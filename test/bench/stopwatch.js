@@ -39,12 +39,14 @@ export function timeCommand(command, ...args) {
   return { ms: performance.now() - startedMs, stdout, stderr };
 }
 
-export function timeCoppice(...args) {
+export const timeCoppice = (...args) => timeCoppiceAt(coppiceBin, ...args);
+
+export function timeCoppiceAt(program, ...args) {
   const { ms, stdout, stderr } = timeCommand(
     process.execPath,
     '--require',
     fileURLToPath(new URL('report-memory.cjs', import.meta.url)),
-    coppiceBin,
+    program,
     ...args,
     '--json',
   );
