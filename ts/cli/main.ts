@@ -3,6 +3,7 @@ import { addon } from '../system/addon.js';
 import { CoppiceError, EXIT, usageError } from '../system/errors.js';
 import { platform } from '../system/platform.js';
 import { endProgramsOnSignals } from '../system/running-programs.js';
+import { pinVariables } from '../system/surroundings.js';
 import { printFailuresAsJson, printJsonFailure, reportFailure, tolerateClosedPipes } from './output.js';
 import { buildProgram, withDefaultCommand } from './program.js';
 
@@ -13,6 +14,7 @@ const MAY_DOWNLOAD = new Set<unknown>(['supervisor', 'task', 'undo']);
 
 /** An action that does not end in success sets `process.exitCode`, or throws a `CoppiceError`. */
 export async function runCoppice(typed: string[]): Promise<void> {
+  pinVariables();
   tolerateClosedPipes();
   endProgramsOnSignals();
   // What follows `--` belongs to another program.

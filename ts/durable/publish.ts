@@ -20,6 +20,7 @@ export async function publish(
 ): Promise<void> {
   const staged = staging ?? stagingPath(file);
   await ensureFolder(path.dirname(file));
+  let isRenamed = false;
   try {
     await withFile(staged, 'wx', async (handle) => {
       if (mode !== undefined) await chmod(staged, mode);
@@ -27,8 +28,9 @@ export async function publish(
       await handle.sync();
     });
     await (exclusive ? files.link(staged, file) : files.rename(staged, file));
+    isRenamed = !exclusive;
   } finally {
-    if (staging === undefined) await files.unlink(staged).catch(() => {});
+    if (staging === undefined && !isRenamed) await files.unlink(staged).catch(() => {});
   }
   await syncFolder(path.dirname(file));
 }

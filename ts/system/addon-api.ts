@@ -89,6 +89,9 @@ export declare function describeProcess(pid: number): ProcessFacts | null
 /** Each root ends with a NUL. */
 export declare function findDuplicates(roots: Buffer, reads: boolean, maxEntries: number, control: Control): Promise<DuplicateFiles>
 
+/** Each path ends with a NUL. */
+export declare function hashFiles(paths: Buffer): Promise<(string | null)[]>
+
 /** Whether `ours` plainly has all that `theirs` changed in `base`. False settles nothing. */
 export declare function holdsChange(ours: Uint8Array, base: Uint8Array, theirs: Uint8Array): boolean
 

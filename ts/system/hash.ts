@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { closeSync, openSync, readSync } from 'node:fs';
-import { toBytes } from './path-bytes.js';
+import path from 'node:path';
+import { addon } from './addon.js';
+import { joinWithNul, toBytes } from './path-bytes.js';
 
 const CHUNK = Buffer.allocUnsafe(256 * 1024);
 
@@ -17,4 +19,16 @@ export function hashOfFile(file: string, algorithm = 'sha256'): string | undefin
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
+}
+
+/** The same as SHA-256, for each name in the folder, on all cores. */
+export async function hashesIn(
+  folder: string,
+  names: readonly string[],
+): Promise<Map<string, string | undefined>> {
+  if (names.length === 0) return new Map();
+  const hashes = await addon().hashFiles(
+    joinWithNul(names.map((name) => path.toNamespacedPath(`${folder}/${name}`))),
+  );
+  return new Map(names.map((name, index) => [name, hashes[index] ?? undefined]));
 }

@@ -16,6 +16,7 @@ export interface Surroundings {
 
 const isWindows = process.platform === 'win32';
 const given = new AsyncLocalStorage<Surroundings>();
+let ownVariables: Variables | undefined;
 
 /** What is left out stays as it is around this call. */
 export async function within<T>({ cwd, env }: Surroundings, work: () => T | Promise<T>): Promise<T> {
@@ -32,7 +33,12 @@ export async function within<T>({ cwd, env }: Surroundings, work: () => T | Prom
 }
 
 export function variables(): Variables {
-  return given.getStore()?.env ?? process.env;
+  return given.getStore()?.env ?? ownVariables ?? process.env;
+}
+
+/** For our own commands, which never change theirs. Node asks the system at each read, and each git reads them all. */
+export function pinVariables(): void {
+  if (!isWindows) ownVariables = { ...process.env };
 }
 
 /** As `NAME=VALUE`, the form in which the system takes them. */

@@ -2,6 +2,7 @@ use crate::job::{Job, spawn, to_js};
 use coppice_core::{entry, path_bytes::to_path};
 use napi::bindgen_prelude::{AsyncTask, Buffer};
 use napi_derive::napi;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// Rejects with `ETIMEDOUT` at the deadline, which all folders in `place` share while one of them hangs.
@@ -33,6 +34,17 @@ pub fn set_modified(path: Buffer, time_ns: String) -> napi::Result<()> {
 /// Each path ends with a NUL.
 #[napi(ts_return_type = "Promise<void>")]
 pub fn sync_entries(paths: Buffer) -> AsyncTask<Job<()>> {
-    let paths: Vec<_> = paths.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(to_path).collect();
+    let paths = split_paths(&paths);
     spawn(move || entry::sync(&paths))
+}
+
+/// Each path ends with a NUL.
+#[napi(ts_return_type = "Promise<(string | null)[]>")]
+pub fn hash_files(paths: Buffer) -> AsyncTask<Job<Vec<Option<String>>>> {
+    let paths = split_paths(&paths);
+    spawn(move || coppice_core::tree::hash_files(&paths))
+}
+
+fn split_paths(paths: &[u8]) -> Vec<PathBuf> {
+    paths.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(to_path).collect()
 }

@@ -7,7 +7,7 @@ import { writeSomewhere } from '../../durable/overflow.js';
 import { syncEntries } from '../../durable/sync.js';
 import { errorCode, unlessMissing } from '../../system/errors.js';
 import { stateFolder } from '../../system/folders.js';
-import { hashOfFile } from '../../system/hash.js';
+import { hashesIn } from '../../system/hash.js';
 import { toBytes } from '../../system/path-bytes.js';
 import { deleteOwnFolder, type FileEntry } from '../../system/tree.js';
 import { type Copyable, copyEntry, foldersAbove, forEachFile, makeFolders } from './copy.js';
@@ -40,7 +40,7 @@ export async function saveBackup(
   const folder = backupFolder(home, id, name);
   try {
     if (files.length > 0) await storeFiles(from, path.join(folder, 'files'), files);
-    const hashed = files.map((file) => withHash(path.join(folder, 'files'), file));
+    const hashed = await withHashes(path.join(folder, 'files'), files);
     const write = (place: string): Promise<void> =>
       writeManifest(backupFolder(place, id, name), hashed, layout);
     await (mayOverflow ? writeSomewhere(write) : write(home));
@@ -53,7 +53,8 @@ export async function saveBackup(
 /** For a backup whose files, if it has any, were made in their place and synced. */
 export async function sealBackup([id, name]: [id: string, name: string], layout: Layout): Promise<void> {
   const folder = path.join(backupFolder(stateFolder(), id, name), 'files');
-  const files = (await filesIn(folder)).map((file) => withHash(folder, { ...file, role: 'own' }));
+  const own = (await filesIn(folder)).map((file): FileToSave => ({ ...file, role: 'own' }));
+  const files = await withHashes(folder, own);
   const write = (home: string): Promise<void> => writeManifest(backupFolder(home, id, name), files, layout);
   await (files.length === 0 ? writeSomewhere(write) : write(stateFolder()));
 }
@@ -96,6 +97,12 @@ export async function storeFiles(
   await syncEntries(to, [...copies, ...foldersAbove(files)]);
 }
 
-function withHash(folder: string, file: FileToSave): FileToSave & Pick<SavedFile, 'sha256'> {
-  return { ...file, sha256: file.kind === 'file' ? hashOfFile(path.join(folder, file.path)) : undefined };
+async function withHashes(folder: string, files: readonly FileToSave[]): Promise<object[]> {
+  const hashes = await hashesIn(
+    folder,
+    files.flatMap((file) => (file.kind === 'file' ? file.path : [])),
+  );
+  return files.map(({ path: name, mode, kind, size, modifiedNs, role }) => {
+    return { path: name, mode, kind, size, modifiedNs, sha256: hashes.get(name), role };
+  });
 }

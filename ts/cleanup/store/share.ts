@@ -9,21 +9,28 @@ import { stateFolder } from '../../system/folders.js';
 import { hashOfFile } from '../../system/hash.js';
 import { toBytes } from '../../system/path-bytes.js';
 import type { SavedFile } from './manifest.js';
-import { backupsOf } from './store.js';
+import { backupNamesOf, readBackup } from './store.js';
 
 // A smaller file would give back one block at most.
 const LEAST_SHARED_BYTES = 4096;
 
 /** For a removal that is over, so that no saved file is a link to a live one. It only saves room, and never fails. */
 export async function shareEqualFiles(id: string): Promise<void> {
-  for (const { manifest, filesFolder } of await backupsOf(id).catch(() => [])) {
-    for (const file of manifest.files) await shareFile(path.join(filesFolder, file.path), file);
+  for (const name of await backupNamesOf(id).catch(() => [])) {
+    const backup = await readBackup(id, name).catch(() => null);
+    if (!backup) continue;
+    for (const file of backup.manifest.files.filter(isWorthSharing)) {
+      await shareFile(path.join(backup.filesFolder, file.path), file);
+    }
   }
 }
 
 export async function shareFile(stored: string, file: SavedFile): Promise<void> {
-  if (!file.sha256 || file.size <= LEAST_SHARED_BYTES) return;
-  await share(stored, file.sha256, contentName(file)).catch(() => {});
+  if (isWorthSharing(file)) await share(stored, file.sha256, contentName(file)).catch(() => {});
+}
+
+function isWorthSharing(file: SavedFile): file is SavedFile & { sha256: string } {
+  return file.sha256 !== undefined && file.size > LEAST_SHARED_BYTES;
 }
 
 /** Links to one inode have one mode. */

@@ -37,16 +37,23 @@ export function backupFolder(home: string, id: string, name = ''): string {
   return path.join(home, 'saved', id, name);
 }
 
-/** Null if nothing was saved, or it has been forgotten. With `verify`, each file is read. */
-export async function openBackup(id: string, name: string, { verify = false } = {}): Promise<Backup | null> {
+/** What a backup says that it holds. Null if nothing was saved, or it has been forgotten. */
+export async function readBackup(id: string, name: string): Promise<Omit<Backup, 'intact' | 'lost'> | null> {
   // An overflow folder loses its copy only after the one at home is whole.
   const folders = [...(await overflowFolders()), stateFolder()].map((home) => backupFolder(home, id, name));
   const firstWith = (entry: string): string | undefined =>
     folders.find((folder) => sizeOf(path.join(folder, entry)) !== undefined);
   const folder = firstWith(MANIFEST_NAME);
   if (folder === undefined) return null;
-  const manifest = await readManifest(folder);
   const filesFolder = path.join(firstWith('files') ?? folder, 'files');
+  return { folder, filesFolder, manifest: await readManifest(folder) };
+}
+
+/** The same, with a look at each file. With `verify`, each is read. */
+export async function openBackup(id: string, name: string, { verify = false } = {}): Promise<Backup | null> {
+  const backup = await readBackup(id, name);
+  if (!backup) return null;
+  const { filesFolder, manifest } = backup;
   const walked = manifest.files.length > MOST_FILES_ASKED_SINGLY ? await filesIn(filesFolder) : null;
   const sizes = new Map(
     walked?.map((file) => [file.path, file.size]) ??
@@ -62,13 +69,7 @@ export async function openBackup(id: string, name: string, { verify = false } = 
         : sizes.get(file.path) === file.size && isSound(file),
     ),
   );
-  return {
-    folder,
-    filesFolder,
-    manifest,
-    intact: [...intact],
-    lost: wanted.filter((file) => !intact.has(file)),
-  };
+  return { ...backup, intact: [...intact], lost: wanted.filter((file) => !intact.has(file)) };
 }
 
 export async function backupsOf(
@@ -156,7 +157,7 @@ export async function moveBackupsHome(overflow: string, isOver: (id: string) => 
   await rmdir(path.join(overflow, 'saved')).catch(() => {});
 }
 
-async function backupNamesOf(id: string): Promise<string[]> {
+export async function backupNamesOf(id: string): Promise<string[]> {
   const homes = [stateFolder(), ...(await overflowFolders())];
   const names = await Promise.all(
     homes.map(async (home) => (await unlessMissing(readdir(backupFolder(home, id)))) ?? []),
