@@ -31,7 +31,6 @@ export function makeManyWorktrees(count) {
   freshHome();
   const repository = makeRepository();
   const first = addWorktree(repository, 'topic-0');
-  writeNodeModules(path.join(first, 'node_modules'), 20);
   const inGit = (name) => path.join(repository, '.git', name);
   const tip = readFileSync(inGit('refs/heads/topic-0'));
   for (let index = 1; index < count; index++) {
@@ -42,6 +41,10 @@ export function makeManyWorktrees(count) {
     writeFiles(worktree, { '.git': `gitdir: ${admin}\n` });
     writeFiles(admin, { gitdir: `${worktree}/.git\n`, HEAD: `ref: refs/heads/${name}\n` });
     writeFiles(inGit('refs/heads'), { [name]: tip });
+  }
+  // A copied install has other times than a real one, and would be stored as edited.
+  for (let index = 0; index < count; index++) {
+    writeNodeModules(path.join(repository, `../topic-${index}/node_modules`), 20);
   }
   commit(repository, {}, 'Later');
   return repository;

@@ -1,10 +1,11 @@
 // Reads the JSON files that agents keep for themselves. It never throws, and changes nothing.
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
 import { withoutBom } from '../settings/text-file.js';
 import { errorMessage, unlessMissing } from '../system/errors.js';
 import { realPathSoFar } from '../system/paths.js';
+import { namesIn } from '../system/small-file.js';
 import type { Agent, RecordSource } from './agent.js';
 
 const MOST_BYTES = 16 * 1024 ** 2;
@@ -23,7 +24,9 @@ export async function readRecords<T extends { folders: string[] }>(
   const entries: (T & { file: string })[] = [];
   for (const source of sources) {
     const folder = source.folder();
-    const names = (await unlessMissing(readdir(folder)).catch(noteIn(unreadable, agent, folder))) ?? [];
+    const names = await Promise.resolve(folder)
+      .then(namesIn)
+      .catch(noteIn(unreadable, agent, folder));
     for (const name of names.filter((each) => source.names.test(each))) {
       const file = path.join(folder, name, source.fileInside ?? '');
       for (const entry of await readRecord(source, file).catch(noteIn(unreadable, agent, file))) {

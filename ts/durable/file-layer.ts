@@ -1,4 +1,6 @@
+import { closeSync, fsync, openSync } from 'node:fs';
 import fs, { type FileHandle } from 'node:fs/promises';
+import { promisify } from 'node:util';
 import { throwWithPath } from '../system/explain-error.js';
 import { toBytes } from '../system/path-bytes.js';
 import { renamePatiently } from '../system/paths.js';
@@ -10,6 +12,13 @@ export const files = {
   rename: (from: string, to: string) => renamePatiently(from, to),
   link: (from: string, to: string) => fs.link(toBytes(from), toBytes(to)),
   unlink: (file: string) => fs.unlink(toBytes(file)),
+  /** A removal syncs some twenty folders, and only the sync itself is worth a trip through the thread pool. */
+  async sync(folder: string): Promise<void> {
+    const descriptor = openSync(toBytes(folder), 'r');
+    await promisify(fsync)(descriptor)
+      .catch((error: unknown) => throwWithPath(error, folder))
+      .finally(() => closeSync(descriptor));
+  },
 };
 
 export async function withFile<T>(

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { errorCode } from '../system/errors.js';
 import { toBytes } from '../system/path-bytes.js';
-import { files, withFile } from './file-layer.js';
+import { files } from './file-layer.js';
 
 /** Makes a change of names in the folder durable. Node cannot do this on Windows, where NTFS logs names itself. */
 export async function syncFolder(folder: string): Promise<void> {
-  if (process.platform !== 'win32') await withFile(folder, 'r', (handle) => handle.sync());
+  if (process.platform !== 'win32') await files.sync(folder);
 }
 
 /** Makes the folder and any missing parents, private to our user, so that they outlast a power cut. */

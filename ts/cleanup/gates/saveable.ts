@@ -26,8 +26,9 @@ export function saveable<T>(filesOf: (pass: Pass, item: T) => Promise<Saved[]>):
       // The ones that people know, such as `.env`, lie near the top.
       const own = files
         .filter(({ role, path }) => role !== 'reference' && !path.startsWith('.git/'))
-        .map(({ path }) => path)
-        .toSorted((left, right) => left.split('/').length - right.split('/').length);
+        .map(({ path }) => ({ path, depth: path.split('/').length }))
+        .toSorted((left, right) => left.depth - right.depth)
+        .map(({ path }) => path);
       if (own.length === 0) return allow();
       return allow(
         because('saves_files', `${plural(own.length, 'file')} saved first: ${nameSome(own)}`, null),
