@@ -3,7 +3,7 @@
 use super::handle::descriptor_limit;
 use crate::{Control, Error, Result};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
 
 const MOST_THREADS: usize = 64;
 /// A cursor holds about 20 descriptors in the deepest tree; the rest is left for other jobs and for Node.
@@ -18,7 +18,10 @@ struct Pool<T> {
 }
 
 pub fn thread_count(per_core: usize) -> usize {
-    let wanted = std::thread::available_parallelism().map_or(1, usize::from) * per_core;
+    // On Linux each count reads several files of the control group.
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let wanted = *CORES * per_core;
     let affordable = usize::try_from(descriptor_limit() / DESCRIPTORS_A_THREAD).unwrap_or(usize::MAX);
     wanted.min(affordable).clamp(1, MOST_THREADS)
 }
