@@ -1,5 +1,5 @@
 // `npm test [-- PATH...]`: runs each test file in a sandbox of its own. With no path it runs all but the long ones,
-// and then the Rust tests. `--quick` and `--long` name the other suites.
+// and the Rust tests. `--quick` and `--long` name the other suites.
 import { readdirSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -28,9 +28,9 @@ const files = readdirSync(path.join(root, 'test'), { recursive: true })
   .map((name) => path.join(root, 'test', name));
 
 const totals = { passed: 0, failed: files.length === 0 ? 1 : 0, skipped: 0 };
+const jobs = [...(words.length === 0 ? [runRustTests] : []), ...files.map((file) => () => runFile(file))];
 // Many tests spend most of their time in waiting.
-await pMap(files, runFile, { concurrency: 2 * os.availableParallelism() });
-if (words.length === 0) await runRustTests();
+await pMap(jobs, (job) => job(), { concurrency: 2 * os.availableParallelism() });
 
 console.log(`${totals.passed} passed, ${totals.failed} failed, ${totals.skipped} skipped`);
 if (totals.failed > 0 || (process.env.CI && totals.skipped > 0)) process.exitCode = 1;
@@ -39,7 +39,14 @@ async function runFile(file) {
   const startedMs = Date.now();
   // Paths are relative, so that they mean the same to the Windows Node that `test/wine/run` names.
   const node = process.env.TEST_NODE ?? process.execPath;
-  const ava = [node, 'node_modules/ava/entrypoints/cli.mjs', '--no-color', path.relative(root, file)];
+  // A file's tests end before V8's optimiser has paid for itself.
+  const ava = [
+    node,
+    '--no-opt',
+    'node_modules/ava/entrypoints/cli.mjs',
+    '--no-color',
+    path.relative(root, file),
+  ];
   if (process.env.TEST_UPDATE_SNAPSHOTS) ava.push('--update-snapshots');
   const { exitCode, output } = await runSandboxed(ava, {
     asRoot: file.endsWith('.root.test.js'),
@@ -59,18 +66,11 @@ async function runFile(file) {
 
 async function runRustTests() {
   // The sandbox has a HOME of its own, and the toolchain is in ours.
-  process.env.CARGO_HOME ??= path.join(os.homedir(), '.cargo');
-  process.env.RUSTUP_HOME ??= path.join(os.homedir(), '.rustup');
-  const { exitCode, output } = await runSandboxed([
-    'cargo',
-    'test',
-    '--locked',
-    '--quiet',
-    '-p',
-    'coppice-core',
-    '-p',
-    'coppice-relay',
-  ]);
+  const toolchain = Object.entries({ CARGO_HOME: '.cargo', RUSTUP_HOME: '.rustup' }).map(
+    ([name, usual]) => `${name}=${process.env[name] ?? path.join(os.homedir(), usual)}`,
+  );
+  const cargo = ['cargo', 'test', '--locked', '--quiet', '-p', 'coppice-core', '-p', 'coppice-relay'];
+  const { exitCode, output } = await runSandboxed(['env', ...toolchain, ...cargo]);
   for (const [, passed] of output.matchAll(/^test result: \w+\. (\d+) passed/gm)) {
     totals.passed += Number(passed);
   }

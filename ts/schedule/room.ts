@@ -1,6 +1,6 @@
 // The guard's quick look. It imports next to nothing, so that it costs little more than Node's own start.
 import { readFileSync } from 'node:fs';
-import { KEYS, settingsFile, variableFor } from '../settings/settings.js';
+import { BOOLEANS, KEYS, settingsFile, variableFor } from '../settings/settings.js';
 import { asksForRoom, isShort, type KeepFree, roomOn } from '../system/room.js';
 import { variables } from '../system/surroundings.js';
 
@@ -21,9 +21,9 @@ export function guardMaySave(planFile: string): boolean {
   try {
     const plan = JSON.parse(readFileSync(planFile, 'utf8')) as { variables?: Record<string, string> };
     const env = { ...variables(), ...plan.variables };
-    return (
-      Boolean(env[variableFor(KEYS.autoSave)]) || TURNS_SAVES_ON.test(readFileSync(settingsFile(env), 'utf8'))
-    );
+    const word = env[variableFor(KEYS.autoSave)]?.trim();
+    if (word) return BOOLEANS.get(word.toLowerCase()) === true;
+    return TURNS_SAVES_ON.test(readFileSync(settingsFile(env), 'utf8'));
   } catch {
     return false;
   }

@@ -1,11 +1,6 @@
 import path from 'node:path';
-import { defaultSettings, KEYS, type Settings, variableFor } from './settings.js';
+import { BOOLEANS, defaultSettings, KEYS, type Settings, variableFor } from './settings.js';
 import { invalidSettings, READERS } from './values.js';
-
-const BOOLEANS = new Map([
-  ...['1', 'true', 'yes', 'on'].map((word) => [word, true] as const),
-  ...['0', 'false', 'no', 'off'].map((word) => [word, false] as const),
-]);
 
 /** An empty variable counts as unset. */
 export function settingsFromVariables(env: NodeJS.ProcessEnv): Partial<Settings> {

@@ -143,6 +143,12 @@ export function defaultSettings(): Settings {
   };
 }
 
+/** How a variable says yes or no. */
+export const BOOLEANS = new Map([
+  ...['1', 'true', 'yes', 'on'].map((word) => [word, true] as const),
+  ...['0', 'false', 'no', 'off'].map((word) => [word, false] as const),
+]);
+
 export function settingsFile(env: NodeJS.ProcessEnv = variables()): string {
   return path.join(configFolder(env), 'config.toml');
 }
