@@ -63,15 +63,25 @@ export class History {
   /** The commits of `head` that `tip` lacks, parents first. */
   async ahead(head: string, tip: string): Promise<Commit[]> {
     if (head === tip) return [];
-    const expected =
-      head === (this.#firstHead ??= head)
-        ? null
-        : await (this.#expectedHeads ??= this.#readExpectedHeads().then((heads) => new Set(heads)));
-    const isExpected = expected?.has(head);
-    const key = isExpected ? tip : `${head} ${tip}`;
-    const graph = this.#ahead.get(key) ?? this.walk(expected && isExpected ? expected : [head], [tip]);
-    this.#ahead.set(key, graph);
+    const isExpected = head !== (this.#firstHead ??= head) && (await this.#expected()).has(head);
+    const graph = isExpected ? this.expectedAhead(tip) : this.#walkOnce(`${head} ${tip}`, [head], tip);
     return ancestry(await graph, head);
+  }
+
+  /** The commits of all the expected heads that `tip` lacks, or with no tip, all that they have. */
+  async expectedAhead(tip?: string): Promise<Graph> {
+    const heads = await this.#expected();
+    return tip === undefined ? this.walk(heads, []) : this.#walkOnce(tip, heads, tip);
+  }
+
+  #expected(): Promise<ReadonlySet<string>> {
+    return (this.#expectedHeads ??= this.#readExpectedHeads().then((heads) => new Set(heads)));
+  }
+
+  #walkOnce(key: string, heads: Iterable<string>, tip: string): Promise<Graph> {
+    const graph = this.#ahead.get(key) ?? this.walk(heads, [tip]);
+    this.#ahead.set(key, graph);
+    return graph;
   }
 
   /** The commits of `tip` since `base`, parents first. */

@@ -46,6 +46,14 @@ export class Homes {
     return (await this.#readBeside()).owners.get(commit) ?? null;
   }
 
+  /** All that the expected heads have and no default branch has. */
+  async unmerged(): Promise<Commit[]> {
+    const [first = await this.history.expectedAhead(), ...others] = await Promise.all(
+      this.#defaults.map(({ commit }) => this.history.expectedAhead(commit)),
+    );
+    return [...first.values()].filter(({ id }) => others.every((graph) => graph.has(id)));
+  }
+
   /** The branches that may have the changes of `head`: the default one, and those where a commit looks like them. */
   async *worthSearching(head: string): AsyncGenerator<Tip> {
     yield* this.#defaults;

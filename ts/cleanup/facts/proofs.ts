@@ -5,7 +5,7 @@ import { because, type Reason } from '../../engine/verdict.js';
 import { Forges } from '../../forge/index.js';
 import { liveBranches } from '../../git/ancestry.js';
 import { type Branches, longLivedTips, pushTarget } from '../../git/branches.js';
-import { History } from '../../git/history.js';
+import { type Commit, History } from '../../git/history.js';
 import { Homes } from '../../git/homes.js';
 import { Objects } from '../../git/objects.js';
 import type { GitSession } from '../../git/session.js';
@@ -58,6 +58,11 @@ export async function findProof(
   return { proof: null, doubts };
 }
 
+/** All that the local branches have and the default branch lacks. The proofs have mostly walked it already. */
+export async function unmergedCommits(pass: Pass, repository: Repository): Promise<Commit[]> {
+  return withHomes({ pass, repository }, await branchesOf(pass, repository), (homes) => homes.unmerged());
+}
+
 export function shortId(commit: string): string {
   return commit.slice(0, 10);
 }
@@ -83,7 +88,7 @@ function bySquashOrRebase(question: Question, branches: Branches): Promise<Reaso
 
 /** A plan reads a repository's history once for all its branches. A pass that acts reads it again. */
 async function withHomes<T>(
-  { pass, repository }: Question,
+  { pass, repository }: Pick<Question, 'pass' | 'repository'>,
   branches: Branches,
   use: (homes: Homes) => Promise<T>,
 ): Promise<T> {

@@ -2,14 +2,12 @@
 // as in `git rebase --onto main BASE`.
 import { evidence, type Pass } from '../../engine/pass.js';
 import { because, type Reason } from '../../engine/verdict.js';
-import { History } from '../../git/history.js';
-import { Objects } from '../../git/objects.js';
 import { isMadeHere } from '../../git/reflogs.js';
 import { recordedChildren } from '../../git/workflow-settings.js';
 import type { Repository } from '../../git/worktrees.js';
 import { groupBy } from '../../system/group-by.js';
 import { branchesOf, reflogsOf } from './git-state.js';
-import { findProof, LANDED, MERGED } from './proofs.js';
+import { findProof, LANDED, MERGED, unmergedCommits } from './proofs.js';
 
 const HEADS = 'refs/heads/';
 
@@ -50,18 +48,14 @@ async function builtOn(pass: Pass, repository: Repository, branch: string): Prom
   return [...reached].filter((id) => !own.has(id)).flatMap((id) => branchesAt.get(id) ?? []);
 }
 
-/** One walk, of all that the local branches have and the default branch lacks. */
 const unmergedHistoryOf = evidence('shared-unmerged-history', (pass, repository: Repository) =>
   pass.shared.once('unmerged-history', repository.path, async () => {
-    const { allRefs, defaultTips } = await branchesOf(pass, repository);
+    const { allRefs } = await branchesOf(pass, repository);
     const { commits, targets } = await allRefs();
     const local = [...commits].filter(([ref]) => ref.startsWith(HEADS) && !targets.has(ref));
     const branchesAt = toLists(local.map(([ref, commit]) => [commit, ref.slice(HEADS.length)]));
-    const graph = await new History(new Objects(repository.commonFolder, pass.run.signal)).walk(
-      branchesAt.keys(),
-      defaultTips.map(({ commit }) => commit),
-    );
-    const links = [...graph.values()].flatMap(({ id, parents }) => parents.map((each): Pair => [each, id]));
+    const unmerged = await unmergedCommits(pass, repository);
+    const links = unmerged.flatMap(({ id, parents }) => parents.map((each): Pair => [each, id]));
     return { children: toLists(links), branchesAt };
   }),
 );
