@@ -178,7 +178,7 @@ impl TreeSnapshot {
         work: impl FnOnce(&tree::Snapshot) -> coppice_core::Result<T> + Send + 'static,
     ) -> napi::Result<Answer<T>> {
         match self.0.as_deref() {
-            Some(snapshot) if snapshot.entry_count() <= MOST_ENTRIES_AT_ONCE => {
+            Some(snapshot) if snapshot.has_at_most(MOST_ENTRIES_AT_ONCE) => {
                 work(snapshot).map(Either::A).map_err(to_js)
             }
             _ => Ok(Either::B(self.query(work))),

@@ -115,6 +115,12 @@ impl Snapshot {
         self.folders.iter().map(|folder| 1 + folder.files.iter().len()).sum()
     }
 
+    /// Stops counting at the limit.
+    pub fn has_at_most(&self, entries: usize) -> bool {
+        let spend = |room: usize, folder: &Folder| room.checked_sub(1 + folder.files.iter().len());
+        self.folders.iter().try_fold(entries, spend).is_some()
+    }
+
     pub(super) fn child(&self, parent: FolderId, name: &[u8]) -> Option<FolderId> {
         let children = self.folders[parent].children.clone();
         let index =
@@ -158,7 +164,8 @@ impl Snapshot {
 }
 
 pub(super) fn relative_path(folders: &[Folder], mut id: FolderId, name: &[u8]) -> Vec<u8> {
-    let mut parts = if name.is_empty() { vec![] } else { vec![name] };
+    let mut parts = Vec::with_capacity(folders[id].depth + 1);
+    parts.extend((!name.is_empty()).then_some(name));
     while id != 0 {
         parts.push(&folders[id].name);
         id = folders[id].parent;

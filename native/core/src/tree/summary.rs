@@ -41,12 +41,16 @@ impl Snapshot {
             }
             summary.count(&folder.stat, xxh3_64_with_seed(&folder.stat.inode.to_le_bytes(), path_hashes[id]));
             summary.usage.add(&folder.stat, None);
-            summary.note(folder_obstacle(folder), self, id, b"");
+            if let Some(obstacle) = folder_obstacle(folder) {
+                summary.note(obstacle, self, id, b"");
+            }
             for file in folder.files.iter() {
                 let stat = file.stat;
                 summary.count(stat, file_hash(stat, xxh3_64_with_seed(file.name, path_hashes[id])));
                 summary.usage.add(stat, file.layout);
-                summary.note(entry_obstacle(stat), self, id, file.name);
+                if let Some(obstacle) = entry_obstacle(stat) {
+                    summary.note(obstacle, self, id, file.name);
+                }
                 summary.newest_change_ns = summary.newest_change_ns.max(Some(stat.changed_ns));
                 if stat.kind == Kind::File && (id, file.name) != (0, b".git") {
                     let in_future = u128::try_from(stat.modified_ns).is_ok_and(|time| time > now_ns);
@@ -67,8 +71,8 @@ impl Summary {
         self.fingerprint = self.fingerprint.wrapping_add(hash);
     }
 
-    fn note(&mut self, obstacle: Option<Obstacle>, snapshot: &Snapshot, id: FolderId, name: &[u8]) {
-        if let Some(obstacle) = obstacle.filter(|_| self.obstacles.len() < MOST_OBSTACLES) {
+    fn note(&mut self, obstacle: Obstacle, snapshot: &Snapshot, id: FolderId, name: &[u8]) {
+        if self.obstacles.len() < MOST_OBSTACLES {
             self.obstacles.push((obstacle, snapshot.relative_path(id, name)));
         }
     }
@@ -91,6 +95,7 @@ pub(super) fn entry_obstacle(stat: &Stat) -> Option<Obstacle> {
     .find_map(|(applies, obstacle)| applies.then_some(obstacle))
 }
 
+#[inline]
 fn file_hash(stat: &Stat, path_hash: u64) -> u64 {
     let fields = [stat.inode, stat.size, stat.modified_ns.cast_unsigned(), stat.permissions.into()];
     xxh3_64_with_seed(fields.map(u64::to_le_bytes).as_flattened(), path_hash)

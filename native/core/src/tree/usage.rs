@@ -69,14 +69,15 @@ impl Usage {
         })
     }
 
+    #[inline]
     pub(super) fn add(&mut self, stat: &Stat, layout: Option<&Layout>) {
         let Stat { device, inode, size, allocated, .. } = *stat;
         let exclusive = layout.map_or(allocated, |layout| layout.private_bytes);
         let bytes = Bytes { apparent: size, allocated, exclusive };
         let links = if stat.kind == Kind::Folder { 1 } else { stat.links };
-        let shared: Box<[Extent]> = layout.map(|layout| layout.shared[..].into()).unwrap_or_default();
+        let shared = layout.map_or(&[][..], |layout| &layout.shared);
         if links > 1 || !shared.is_empty() {
-            self.entangled.push(Entangled { identity: (device, inode), links, bytes, shared });
+            self.entangled.push(Entangled { identity: (device, inode), links, bytes, shared: shared.into() });
         } else {
             self.plain.bytes.add(bytes);
             self.plain.inodes += 1;
