@@ -14,7 +14,10 @@ export const QUICK = [
   'library',
 ];
 
-/** These sweep the steps of a crash, wait out real delays, or drive real agents and tools. The longest start first. */
+/**
+ * These sweep the steps of a crash, wait out real delays, drive real agents and tools, or play an orchestrator's whole
+ * rounds. The longest start first.
+ */
 export const LONG = [
   'agents/real-sessions',
   'cleanup/store/interruptions',
@@ -39,6 +42,7 @@ export const LONG = [
   'agents/real-',
   'cleanup/store/model',
   'cleanup/exact-undo',
+  'cleanup/processes/ending',
   'supervisor/hangs',
   'supervisor/probation',
   'managed/runner-faults',
@@ -51,4 +55,15 @@ export const LONG = [
   'cleanup/pointers/containers',
   'supervisor/kill-',
   'cutover/crashes',
+  'managed/happyranch',
+  'cleanup/processes/ps',
+  'cleanup/processes/starters',
+  'supervisor/upgrades',
+  'supervisor/unattended',
+  'managed/skill',
+  'managed/second-pass',
+  'supervisor/overlap-edges',
+  'managed/first-pass',
+  'supervisor/first-release',
+  'path-use/churn',
 ];
