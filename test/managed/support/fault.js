@@ -56,7 +56,8 @@ export const EFFECTS = {
   terminate: () => (process.kill(process.pid, 'SIGTERM'), sleep(50)),
   leaveChild: () => spawn('sleep', ['987'], { stdio: 'ignore' }).unref(),
   chatter: () => void process.stdout.write('hello\n'),
-  flood: () => void process.stdout.write('x'.repeat(2 ** 21)),
+  // It waits to be ended, since it could otherwise get as far as the removal first.
+  flood: () => (process.stdout.write('x'.repeat(2 ** 21)), sleep(600_000)),
   meddle: () => appendFileSync(path.join(process.argv[5], 'package.json'), ' '),
   crowd: () => (mkdirSync(process.argv[4]), EFFECTS.fail()),
   exit0: () => process.exit(0),
