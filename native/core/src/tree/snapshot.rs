@@ -100,7 +100,8 @@ impl Files {
     }
 
     pub fn contains(&self, name: &[u8]) -> bool {
-        self.iter().any(|file| file.name == name)
+        // The names are far smaller than the entries, and one search of them rules out nearly every folder.
+        memchr::memmem::find(&self.text, name).is_some() && self.iter().any(|file| file.name == name)
     }
 }
 

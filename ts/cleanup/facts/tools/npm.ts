@@ -27,6 +27,8 @@ const Package = v.object({
 });
 const LockFile = v.pipe(Json, v.object({ packages: v.record(v.string(), Package) }));
 
+type Source = v.InferOutput<typeof Source>;
+
 export async function readNpmInstall(folder: ToolFolder): Promise<Installed | null> {
   for (const root of folder.upward.slice(1)) {
     const record = v.safeParse(Sources, folder.text(path.join(root, RECORD)));
@@ -34,12 +36,10 @@ export async function readNpmInstall(folder: ToolFolder): Promise<Installed | nu
     const prefix = `${relativeTo(root, folder.path)}/`;
     const listed = Object.entries(record.output.packages).filter(([place]) => place.startsWith(prefix));
     if (listed.length === 0 && root !== path.dirname(folder.path)) continue;
-    const packages: string[] = [];
-    for (const [place, { resolved = '', integrity }] of listed) {
-      if (!/^(?:git\+)?file:/.test(resolved) || (await isLocalSourceThere(root, resolved, integrity))) {
-        packages.push(place.slice(prefix.length));
-      }
-    }
+    const lost = await withLostSource(root, listed);
+    const packages = listed
+      .filter(([place]) => !lost.has(place))
+      .map(([place]) => place.slice(prefix.length));
     const tarballs = new Map<string, Map<string, string>>();
     return {
       async isAsPacked(inPackage, { name }) {
@@ -58,7 +58,7 @@ export async function readNpmInstall(folder: ToolFolder): Promise<Installed | nu
       },
       amend(usual) {
         // `npm ci` would wipe a package whose source has gone, and then fail to install it.
-        const hasLostSource = packages.length < listed.length && usual.command === 'npm ci';
+        const hasLostSource = lost.size > 0 && usual.command === 'npm ci';
         const rebuild = hasLostSource ? { ...usual, command: 'npm install' } : usual;
         const added = prefix === 'node_modules/' ? addedByHand(folder, root, new Set(packages)) : [];
         if (added.length === 0) return rebuild;
@@ -67,6 +67,16 @@ export async function readNpmInstall(folder: ToolFolder): Promise<Installed | nu
     };
   }
   return null;
+}
+
+/** The places of the packages that came from a local file or folder that has gone or changed. */
+async function withLostSource(root: string, listed: [string, Source][]): Promise<Set<string>> {
+  const local = listed.filter(([, { resolved = '' }]) => /^(?:git\+)?file:/.test(resolved));
+  const lost = new Set<string>();
+  for (const [place, { resolved = '', integrity }] of local) {
+    if (!(await isLocalSourceThere(root, resolved, integrity))) lost.add(place);
+  }
+  return lost;
 }
 
 /** What `npm install --no-save` added: the lock file lacks it, or with no lock file, nothing asks for it. */
