@@ -2,6 +2,7 @@ use super::platform::{OPEN_FOLDER, is_our_user, kind_of};
 use super::{Stat, nanoseconds};
 use rustix::fs::{self, AtFlags, Mode, RawDir, ResolveFlags, StatxAttributes, StatxFlags};
 use rustix::io::Errno;
+use std::ffi::CStr;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -26,7 +27,7 @@ pub fn open_on_same_mount(parent: BorrowedFd, name: &[u8]) -> io::Result<OwnedFd
 }
 
 /// An empty name means the folder itself.
-pub fn stat(folder: BorrowedFd, name: &[u8]) -> io::Result<Stat> {
+pub fn stat(folder: BorrowedFd, name: &CStr) -> io::Result<Stat> {
     let flags = AtFlags::SYMLINK_NOFOLLOW | AtFlags::NO_AUTOMOUNT | AtFlags::EMPTY_PATH;
     let raw = fs::statx(folder, name, flags, StatxFlags::BASIC_STATS)?;
     Ok(Stat {
@@ -47,11 +48,11 @@ pub fn stat(folder: BorrowedFd, name: &[u8]) -> io::Result<Stat> {
     })
 }
 
-pub fn each_name(folder: BorrowedFd, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+pub fn each_name(folder: BorrowedFd, mut visit: impl FnMut(&CStr) -> io::Result<()>) -> io::Result<()> {
     let mut buffer = [MaybeUninit::uninit(); 16 * 1024];
     let mut entries = RawDir::new(folder, &mut buffer);
     while let Some(entry) = entries.next() {
-        visit(entry?.file_name().to_bytes())?;
+        visit(entry?.file_name())?;
     }
     Ok(())
 }

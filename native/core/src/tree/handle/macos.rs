@@ -2,6 +2,7 @@ use super::platform::{OPEN_FOLDER, is_our_user, kind_of};
 use super::{Stat, nanoseconds};
 use rustix::fs::{self, AtFlags, Dir, Mode};
 use rustix::io::Errno;
+use std::ffi::CStr;
 use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
 
@@ -16,7 +17,7 @@ pub fn open_on_same_mount(parent: BorrowedFd, name: &[u8]) -> io::Result<OwnedFd
 }
 
 /// An empty name means the folder itself.
-pub fn stat(folder: BorrowedFd, name: &[u8]) -> io::Result<Stat> {
+pub fn stat(folder: BorrowedFd, name: &CStr) -> io::Result<Stat> {
     let raw = if name.is_empty() {
         fs::fstat(folder)
     } else {
@@ -41,6 +42,6 @@ pub fn stat(folder: BorrowedFd, name: &[u8]) -> io::Result<Stat> {
     })
 }
 
-pub fn each_name(folder: BorrowedFd, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-    Dir::read_from(folder)?.try_for_each(|entry| visit(entry?.file_name().to_bytes()))
+pub fn each_name(folder: BorrowedFd, mut visit: impl FnMut(&CStr) -> io::Result<()>) -> io::Result<()> {
+    Dir::read_from(folder)?.try_for_each(|entry| visit(entry?.file_name()))
 }

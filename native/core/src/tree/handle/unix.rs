@@ -2,6 +2,7 @@ use super::{Kind, Stat, mounts};
 use crate::own_descriptor;
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
+use rustix::path::Arg;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -31,20 +32,20 @@ impl Handle {
     }
 
     pub fn stat_self(&self) -> io::Result<Stat> {
-        mounts::stat(self.0.as_fd(), b"")
+        mounts::stat(self.0.as_fd(), c"")
     }
 
     pub fn stat(&self, name: &[u8]) -> io::Result<Stat> {
-        mounts::stat(self.0.as_fd(), name)
+        name.into_with_c_str(|name| Ok(mounts::stat(self.0.as_fd(), name)))?
     }
 
     /// Visits each entry. A handle is listed at most once.
     pub fn list(&self, mut visit: impl FnMut(&[u8], Stat) -> io::Result<()>) -> io::Result<()> {
         mounts::each_name(self.0.as_fd(), |name| {
-            if name == b"." || name == b".." {
+            if name == c"." || name == c".." {
                 return Ok(());
             }
-            match self.stat(name).and_then(|stat| visit(name, stat)) {
+            match mounts::stat(self.0.as_fd(), name).and_then(|stat| visit(name.to_bytes(), stat)) {
                 // It went away after it was listed.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
                 outcome => outcome,
