@@ -34,9 +34,16 @@ export async function changeRefs(commonFolder: string, changes: readonly RefChan
   });
   const args = ['--git-dir=.', ...SYNCED, 'update-ref', '--no-deref', '--stdin'];
   await git(commonFolder, args, { input: lines.join('') });
-  const tables = (await unlessMissing(readdir(path.join(commonFolder, 'reftable')))) ?? null;
-  const written =
-    tables?.map((name) => `reftable/${name}`) ?? changes.flatMap(({ ref }) => [ref, `logs/${ref}`]);
+  await syncRefs(
+    commonFolder,
+    changes.map(({ ref }) => ref),
+  );
+}
+
+/** Their reflogs too. */
+export async function syncRefs(commonFolder: string, refs: readonly string[]): Promise<void> {
+  const tables = await unlessMissing(readdir(path.join(commonFolder, 'reftable')));
+  const written = tables?.map((name) => `reftable/${name}`) ?? refs.flatMap((ref) => [ref, `logs/${ref}`]);
   await syncEntries(commonFolder, ['packed-refs', ...written]);
 }
 

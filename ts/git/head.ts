@@ -2,8 +2,8 @@ import { stat } from 'node:fs/promises';
 import path from 'node:path';
 import { CoppiceError, unlessMissing } from '../system/errors.js';
 import { toBytes } from '../system/path-bytes.js';
-import { exists } from '../system/paths.js';
 import { readLine } from './read-line.js';
+import { hasReftable } from './ref-storage.js';
 import { gitLines, gitText, type GitOptions } from './run.js';
 
 export const OBJECT_ID = /^(?:[\da-f]{40}|[\da-f]{64})$/;
@@ -29,7 +29,7 @@ export async function readHead(gitFolder: string, options?: GitOptions): Promise
 
 /** The time written in HEAD's last reflog entry. The file's own mtime moves with `git gc`. */
 export async function lastHeadMoveMs(gitFolder: string, options?: GitOptions): Promise<number | null> {
-  if (await exists(path.join(gitFolder, 'reftable'))) {
+  if (await hasReftable(gitFolder)) {
     const args = [
       '--git-dir=.',
       'log',
@@ -67,7 +67,7 @@ export async function rootRefsInReftable(
   gitFolder: string,
   options?: GitOptions,
 ): Promise<Map<string, string>> {
-  if (!(await exists(path.join(gitFolder, 'reftable')))) return new Map();
+  if (!(await hasReftable(gitFolder))) return new Map();
   const args = [
     '--git-dir=.',
     'for-each-ref',

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { exists } from '../system/paths.js';
 import { isAncestor } from './ancestry.js';
+import { hasReftable } from './ref-storage.js';
 import { isMadeHere, readReflogFile } from './reflogs.js';
 import { gitLines, type GitOptions } from './run.js';
 
@@ -12,7 +12,7 @@ export async function hasOwnCommits(gitFolder: string, head: string, options?: G
 
 /** Whether any commit was ever made in this checkout, whose HEAD must be at one. */
 export async function hasMadeCommits(gitFolder: string, options?: GitOptions): Promise<boolean> {
-  if (await exists(path.join(gitFolder, 'reftable'))) {
+  if (await hasReftable(gitFolder)) {
     return (await lastCommitMadeIn(gitFolder, options)) !== undefined;
   }
   const entries = await readReflogFile(path.join(gitFolder, 'logs', 'HEAD'));

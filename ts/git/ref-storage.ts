@@ -1,9 +1,15 @@
 import path from 'node:path';
 import { CoppiceError } from '../system/errors.js';
+import { exists } from '../system/paths.js';
 import { readLine } from './read-line.js';
 
 // Git reads its extensions from this one file, and from no file that it includes.
 const ELSEWHERE = /^[ \t]*refstorage[ \t]*=[ \t]*"?(\w+:\/\/[^"\r\n]*)/im;
+
+/** Whether a common folder or an admin folder keeps its refs in a reftable, and not in files. */
+export function hasReftable(gitFolder: string): Promise<boolean> {
+  return exists(path.join(gitFolder, 'reftable'));
+}
 
 /**
  * With a URI for `extensions.refStorage`, each worktree's HEAD and reflog lie outside its git folder, and what we

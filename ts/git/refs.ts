@@ -4,6 +4,7 @@ import path from 'node:path';
 import { exists } from '../system/paths.js';
 import { OBJECT_ID } from './head.js';
 import { readLine } from './read-line.js';
+import { hasReftable } from './ref-storage.js';
 import { gitLines, type GitOptions } from './run.js';
 
 export interface BranchRefs {
@@ -61,6 +62,6 @@ export async function mayHaveRefsBelow(commonFolder: string, name: string): Prom
 
 /** Null if it has no file, and empty if its file cannot say. */
 async function readLoose(commonFolder: string, ref: string): Promise<string | null> {
-  if (await exists(path.join(commonFolder, 'reftable'))) return '';
+  if (await hasReftable(commonFolder)) return '';
   return readLine(path.join(commonFolder, ref)).catch(() => '');
 }

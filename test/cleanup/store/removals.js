@@ -32,11 +32,7 @@ const KINDS = {
       `git switch -qc topic; echo a > a; git add a; git commit -qm Draft; git commit -q --amend -m Done
       git switch -q main; git merge -q --squash topic; git commit -qm Squash; git push -q; git config branch.topic.rebase true`,
     );
-    // With reftable the entries of a reflog are not stored.
-    const reflog = existsSync(path.join(repository, '.git/reftable'))
-      ? 'git log --format=%H topic'
-      : 'git reflog --format="%H %gs" topic';
-    const look = () => sh(repository, `${reflog}; git config branch.topic.rebase`);
+    const look = () => sh(repository, 'git reflog --format="%H %gs" topic; git config branch.topic.rebase');
     const isThere = () => git(repository, 'branch', '--list', 'topic') !== '';
     return { folder: path.join(repository, '.git/refs/heads/topic'), include: ['branches'], look, isThere };
   },

@@ -1,13 +1,16 @@
 // A branch's reflog, which is stored where a worktree's registration would be.
-import { mkdir, readFile, stat, unlink } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { REGISTRATION_BACKUP, registrationFolderOf } from '../../store/registration.js';
 import { sealBackup } from '../../store/save.js';
 import { backupFolder, openBackup } from '../../store/store.js';
 import { publish } from '../../../durable/publish.js';
+import { exportReflog, importReflog } from '../../../git/reflog-files.js';
+import type { ReadReflog } from '../../../git/reflogs.js';
 import type { Repository } from '../../../git/worktrees.js';
 import { unlessMissing } from '../../../system/errors.js';
 import { stateFolder } from '../../../system/folders.js';
+import { exists } from '../../../system/paths.js';
 
 const STORED_NAME = 'reflog';
 
@@ -17,42 +20,35 @@ interface Removal {
   name: string;
 }
 
-export async function storeReflog(removal: Removal): Promise<void> {
-  const reflog = await unlessMissing(readFile(livePath(removal)));
+export async function storeReflog({ id, repository, name }: Removal, read: ReadReflog): Promise<void> {
+  const reflog = await exportReflog(repository.commonFolder, `refs/heads/${name}`, read);
   if (reflog === null) return;
   await publish(
-    path.join(backupFolder(stateFolder(), removal.id, REGISTRATION_BACKUP), 'files', STORED_NAME),
+    path.join(backupFolder(stateFolder(), id, REGISTRATION_BACKUP), 'files', STORED_NAME),
     reflog,
   );
-  await sealBackup([removal.id, REGISTRATION_BACKUP], { folders: [] });
+  await sealBackup([id, REGISTRATION_BACKUP], { folders: [] });
 }
 
 export async function readReflogs(removal: Removal): Promise<Record<'saved' | 'now', Buffer | null>> {
-  const stored = path.join(await registrationFolderOf(removal.id, removal.repository), STORED_NAME);
   return {
-    saved: await unlessMissing(readFile(stored)),
-    now: await unlessMissing(readFile(livePath(removal))),
+    saved: await unlessMissing(readFile(await storedFile(removal))),
+    now: await exportReflog(removal.repository.commonFolder, `refs/heads/${removal.name}`),
   };
 }
 
-/** Returns the stored file if it is damaged. */
+/** Returns the stored file if it is damaged, or if this git cannot take it. */
 export async function restoreReflog(removal: Removal): Promise<string[]> {
-  const { commonFolder } = removal.repository;
-  const backup = await openBackup(removal.id, REGISTRATION_BACKUP, { verify: true });
-  if (backup?.lost.length) return [path.join(backup.filesFolder, STORED_NAME)];
-  const { saved } = await readReflogs(removal);
-  if (saved === null) return [];
-  // In `logs`, git would take a file that a crash left for a reflog.
-  const staging = path.join(commonFolder, 'coppice-reflog');
-  await unlessMissing(unlink(staging));
-  await mkdir(path.dirname(livePath(removal)), { recursive: true });
-  await publish(livePath(removal), saved, {
-    mode: (await stat(path.join(commonFolder, 'HEAD'))).mode & 0o666,
-    staging,
-  });
-  return [];
+  const { id, repository, name } = removal;
+  const [backup, stored] = [
+    await openBackup(id, REGISTRATION_BACKUP, { verify: true }),
+    await storedFile(removal),
+  ];
+  if (backup?.lost.length) return [stored];
+  if (!(await exists(stored))) return [];
+  return (await importReflog(repository.commonFolder, `refs/heads/${name}`, stored)) ? [] : [stored];
 }
 
-function livePath({ repository, name }: Removal): string {
-  return path.join(repository.commonFolder, 'logs/refs/heads', name);
+async function storedFile({ id, repository }: Removal): Promise<string> {
+  return path.join(await registrationFolderOf(id, repository), STORED_NAME);
 }

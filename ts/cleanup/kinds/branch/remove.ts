@@ -75,7 +75,7 @@ async function saveAll(pass: Pass, repository: Repository, removals: readonly Re
     await (commits.length === 0
       ? storeBaseOnly(id, repository, head)
       : storeHistory(id, repository, { head, commits, others: [] }, undefined, branches));
-    await storeReflog(removal);
+    await storeReflog(removal, readReflog);
   };
   await pMap(
     removals,

@@ -23,6 +23,7 @@ import { claimsOf, lastUndoMs, latestOf } from '../../facts/activity.js';
 import { orUndefined } from '../../facts/describe.js';
 import { makeMissingBranch } from '../../../git/changes.js';
 import { lastHeadMoveMs, readHead } from '../../../git/head.js';
+import { adoptRefFormat } from '../../../git/ref-migration.js';
 import { asideFolder, freeAdminFolder } from '../../../git/registration.js';
 import { listRegistrations, type Registration, type Repository } from '../../../git/worktrees.js';
 import { CoppiceError } from '../../../system/errors.js';
@@ -115,6 +116,7 @@ export const registration: PersonalKind<RegistrationItem, v.InferOutput<typeof R
       ];
       await dropAside(commonFolder, `undo-${id}`);
       lost.push(...(await restoreRegistration(backup, staged)));
+      await adoptRefFormat(staged, commonFolder);
       await syncTree(staged);
       await mkdir(path.dirname(adminFolder), { recursive: true });
       await files.rename(staged, adminFolder);

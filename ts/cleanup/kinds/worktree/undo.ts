@@ -16,6 +16,7 @@ import { syncEntries, syncTree } from '../../../durable/sync.js';
 import { readHead } from '../../../git/head.js';
 import { type WorkingTree } from '../../../git/listing.js';
 import { readLine } from '../../../git/read-line.js';
+import { adoptRefFormat } from '../../../git/ref-migration.js';
 import {
   asideFolder,
   freeAdminFolder,
@@ -179,6 +180,7 @@ async function build(undo: WorktreeUndo, backup: Backup, staged: WorkingTree): P
     for (const name of await readdir(staged.gitFolder)) {
       if (name === 'locked' || name.endsWith('.lock')) await unlink(path.join(staged.gitFolder, name));
     }
+    await adoptRefFormat(staged.gitFolder, undo.repository.commonFolder);
     different.push(...(await checkOutAll(staged, backup)));
   }
   await copyFiles(filesFolder, staged.path, intact);
