@@ -80,6 +80,17 @@ for (const kind of ['worktree', 'clone']) {
   }
 }
 
+for (const [kind, content] of Object.entries({ branch: 'a', registration: 'staged' })) {
+  test(`with no base, undo of a ${kind} gives the command that copies out its own files`, async (t) => {
+    const { repository, folder } = await removed(t, kind);
+    rmSync(repository, { recursive: true });
+    const { hint } = await t.throwsAsync(undo(folder), { code: 'repository_missing' });
+    const cwd = scratchFolder();
+    await coppice(/`coppice (.*?)`/.exec(hint)[1].split(' '), { cwd });
+    t.is(sh(cwd, 'cat topic/a'), content);
+  });
+}
+
 testWithLfs('an unpushed LFS file on a detached HEAD outlives a prune', async (t) => {
   const { repository, worktree } = finishedWorktree();
   addRemote(repository);

@@ -2,7 +2,7 @@
 // and so does its repository, if that was removed since.
 // No setting is read, so that getting work back never depends on one.
 import path from 'node:path';
-import { hasBase, hasObjects, openHistory } from '../store/history.js';
+import { hasBase, hasObjects, openHistory, storedObjectFolders } from '../store/history.js';
 import { moveIntoStore } from '../store/registration.js';
 import { whileStoreIsLocked } from '../store/store.js';
 import { openRepository, type Repository } from '../../git/worktrees.js';
@@ -88,7 +88,7 @@ async function undoWhileLocked(
     }
     const isWhole = !needsHistory || (await canUndoFrom(kind, intent, repository));
     const missing = isWhole ? null : missingBase(intent, repository);
-    if (missing && !kind.undoWithoutBase) throw missing;
+    if (missing && !kind.undoWithoutBase) throw await offeringFiles(missing, intent);
     // What followed a final removal does not depend on its undoing.
     const later = kind.isFinal || missing ? [] : (await log.read()).followersOf(intent.id);
     for (const follower of later.toReversed()) await undoFirst(follower);
@@ -165,9 +165,17 @@ function missingBase({ container }: IntentRecord, repository: Repository | null)
     'repository_missing',
     `No repository at ${repository?.path} has the commits that ${container} was built on.`,
     {
-      hint: `If one elsewhere has: ${suggestedCommand('coppice', 'undo', container, '--repository', 'NEW_PATH')}`,
+      hint: `If a clone elsewhere has the commits: ${suggestedCommand('coppice', 'undo', container, '--repository', 'NEW_PATH')}`,
     },
   );
+}
+
+/** A branch has no folder for plain files to come back to, so the person chooses where they go. */
+async function offeringFiles(missing: CoppiceError, { id }: IntentRecord): Promise<CoppiceError> {
+  if ((await storedObjectFolders(id)).length === 0) return missing;
+  const command = suggestedCommand('coppice', 'undo', id, '--file', '.');
+  const hint = `\`${command}\` copies its own files into this folder. ${missing.hint}`;
+  return new CoppiceError(missing.code, missing.message, { hint });
 }
 
 async function openMoved(
