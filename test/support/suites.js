@@ -41,6 +41,7 @@ export const LONG = [
   'supervisor/python',
   'agents/real-',
   'cleanup/store/model',
+  'cleanup/store/damage',
   'cleanup/exact-undo',
   'cleanup/processes/ending',
   'supervisor/hangs',

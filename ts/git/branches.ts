@@ -2,7 +2,7 @@ import path from 'node:path';
 import { type GitConfig, readConfig, remoteNames } from './config.js';
 import { readHead } from './head.js';
 import { type BranchRefs, listBranchRefs, readRefCommit, readRefTarget } from './refs.js';
-import type { GitOptions } from './run.js';
+import { type GitOptions, gitText } from './run.js';
 import type { Repository } from './worktrees.js';
 
 const PREFERRED_REMOTES = ['origin', 'upstream'];
@@ -124,4 +124,9 @@ function prefixesOf(remotes: readonly string[]): string[] {
 
 function toTip(ref: string, commit: string): Tip {
   return { name: ref.replace(/^refs\/\w+\//, ''), commit };
+}
+
+export async function readTip({ commonFolder }: Repository, branch: string): Promise<string | null> {
+  const args = ['--git-dir=.', 'rev-parse', '--quiet', '--verify', `refs/heads/${branch}`];
+  return (await gitText(commonFolder, args, { accept: [1] })) || null;
 }

@@ -42,12 +42,15 @@ export async function pausedBranches(gitFolder: string): Promise<string[]> {
   return texts.flatMap((text) => text?.split('\n') ?? []).map((line) => line.replace(/^refs\/heads\//, ''));
 }
 
-/** The branch that a paused rebase in this git folder will move, and the commit at which it stood. */
-export async function rebasedBranch(gitFolder: string): Promise<{ branch: string; commit: string } | null> {
-  for (const folder of ['rebase-merge', 'rebase-apply']) {
-    const ref = await readLine(path.join(gitFolder, folder, 'head-name'));
-    const commit = await readLine(path.join(gitFolder, folder, 'orig-head'));
-    if (ref?.startsWith('refs/heads/') && commit) return { branch: ref.slice('refs/heads/'.length), commit };
-  }
-  return null;
+/** The branches that a paused rebase in this git folder will move, each with the commit at which it stood. */
+export async function rebasedBranches(gitFolder: string): Promise<{ branch: string; commit: string }[]> {
+  const read = async (name: string): Promise<string> => (await readLine(path.join(gitFolder, name))) ?? '';
+  const names = ['rebase-merge', 'rebase-apply'].flatMap((each) => [
+    `${each}/head-name`,
+    `${each}/orig-head`,
+  ]);
+  const lines = await Promise.all([...names, 'rebase-merge/update-refs'].map(read));
+  return [...lines.join('\n').matchAll(/^refs\/heads\/(.+)\n([\da-f]+)$/gm)].flatMap(
+    ([, branch = '', commit = '']) => (/^0+$/.test(commit) ? [] : { branch, commit }),
+  );
 }

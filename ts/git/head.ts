@@ -41,7 +41,11 @@ export async function lastHeadMoveMs(gitFolder: string, options?: GitOptions): P
       'HEAD',
       '--',
     ];
-    const timeMs = secondsToMs(/\{(\d+)\}/.exec(await gitText(gitFolder, args, options)));
+    // Git shows no reflog for a HEAD that has no commit.
+    const entry = await gitText(gitFolder, args, options).catch(async (error: unknown) =>
+      (await readHead(gitFolder, options)).commit === null ? '' : Promise.reject(error),
+    );
+    const timeMs = secondsToMs(/\{(\d+)\}/.exec(entry));
     return timeMs && notInFuture(timeMs, path.join(gitFolder, 'reftable', 'tables.list'));
   }
   const file = path.join(gitFolder, 'logs', 'HEAD');

@@ -5,6 +5,7 @@ import { publish } from '../durable/publish.js';
 import { unlessMissing } from '../system/errors.js';
 import { toBytes } from '../system/path-bytes.js';
 import { SYNCED, syncRefs } from './changes.js';
+import { dropDanglingEntries } from './dangling.js';
 import { hasReftable } from './ref-storage.js';
 import { openReflogs, type ReadReflog, readReflogFile, type ReflogEntry } from './reflogs.js';
 import { git, gitLines, gitTest } from './run.js';
@@ -37,6 +38,8 @@ export async function importReflog(commonFolder: string, ref: string, file: stri
   await mkdir(path.dirname(live), { recursive: true });
   const mode = (await stat(path.join(commonFolder, 'HEAD'))).mode & 0o666;
   await publish(live, await readFile(file), { mode, staging });
+  await dropDanglingEntries(commonFolder, ref);
+  await syncRefs(commonFolder, [ref]);
   return true;
 }
 

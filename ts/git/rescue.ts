@@ -12,9 +12,11 @@ import { requireRefsInPlace } from './ref-storage.js';
 import { mayHaveRefsBelow } from './refs.js';
 import { gitLines, gitText, type GitOptions } from './run.js';
 
-const PRIVATE_REFS = ['refs/worktree', 'refs/bisect', 'refs/rewritten'];
+export const PRIVATE_REFS = ['refs/worktree', 'refs/bisect', 'refs/rewritten'];
 // `FETCH_HEAD` names another repository's commits.
 const ROOT_REFS = /^(?!FETCH_HEAD$)[A-Z_]+$/;
+// Git works on without the commits that a reflog, a message or `ORIG_HEAD` names.
+const ONLY_REMEMBERS = /^logs[/\\]|^ORIG_HEAD$|MSG$/;
 const OPERATION_FOLDERS = ['rebase-merge', 'rebase-apply', 'sequencer'];
 const FULL_ID = /\b(?:[\da-f]{40}|[\da-f]{64})\b/g;
 // A list of commits to pick may have them abbreviated.
@@ -34,16 +36,21 @@ export interface HeldObjects {
   commits: string[];
   /** Tags, trees and blobs: what is staged, and what a private ref names. */
   others: { type: string; object: string }[];
+  /** The commits that a private ref or a paused operation names, even if HEAD reaches them. */
+  needed?: string[];
+}
+
+/** A ref or a file of a git folder, and an object that it names. */
+interface Holder {
+  name: string;
+  object: string;
 }
 
 export function rescueRef(name: string): string {
   return `refs/coppice/${name}`;
 }
 
-export async function listPrivateRefs(
-  gitFolder: string,
-  options?: GitOptions,
-): Promise<{ name: string; object: string }[]> {
+export async function listPrivateRefs(gitFolder: string, options?: GitOptions): Promise<Holder[]> {
   const files = await Promise.all(['refs', 'reftable'].map((name) => filesBelow(gitFolder, name)));
   if (files.flat().length === 0) return [];
   const args = ['--git-dir=.', 'for-each-ref', '--format=%(objectname) %(refname)', ...PRIVATE_REFS];
@@ -65,12 +72,16 @@ export async function findHeldObjects(
           input: input && `${input.join('\n')}\n`,
         });
   const indexed = ['rev-list', '--single-worktree', '--objects', '--no-object-names', '--missing=allow-any'];
-  const found = await Promise.all([
-    listPrivateRefs(gitFolder).then((refs) => refs.map(({ object }) => object)),
+  const [refs, mentions, staged] = await Promise.all([
+    listPrivateRefs(gitFolder),
     idsInFiles(gitFolder),
     ask([...indexed, '--indexed-objects', ...(head ? [`^${head}^{tree}`] : [])]),
   ]);
-  const named = [...new Set(found.flat())].filter((id) => id !== head && !/^0+$/.test(id));
+  const holders = [...refs, ...mentions];
+  const needed = new Set(holders.flatMap(({ name, object }) => (ONLY_REMEMBERS.test(name) ? [] : object)));
+  const named = [...new Set([...holders.map(({ object }) => object), ...staged])].filter(
+    (id) => id !== head && !/^0+$/.test(id),
+  );
   const described = await ask(
     ['cat-file', '--batch-check=%(objectname) %(objecttype)'],
     named.flatMap((id) => [id, `${id}^{}`]),
@@ -87,6 +98,7 @@ export async function findHeldObjects(
     head,
     commits: rows.map(([commit = '']) => commit).filter((commit) => !parents.has(commit)),
     others: objects.filter(({ type }) => ['tag', 'tree', 'blob'].includes(type)),
+    needed: commits.filter((commit) => needed.has(commit)),
   };
 }
 
@@ -135,22 +147,28 @@ export async function dropRescueRefs(commonFolder: string, refs: readonly string
   if (refs.length > 0) await rmdir(path.join(commonFolder, rescueRef(''))).catch(() => {});
 }
 
-async function idsInFiles(gitFolder: string): Promise<string[]> {
+async function idsInFiles(gitFolder: string): Promise<Holder[]> {
   const top = await readdir(gitFolder, { withFileTypes: true });
   const below = await Promise.all(['logs', ...OPERATION_FOLDERS].map((name) => filesBelow(gitFolder, name)));
   const rootRefs = top.filter((entry) => entry.isFile() && ROOT_REFS.test(entry.name));
-  const ids: string[] = [];
+  const ids: Holder[] = [];
   for (const file of [...rootRefs.map(({ name }) => path.join(gitFolder, name)), ...below.flat()]) {
     // A primary checkout's git folder also logs where the branches of its remotes stood.
     if (isWithin(file, path.join(gitFolder, 'logs/refs/remotes'))) continue;
-    const text = (await readLine(file)) ?? '';
-    for (const [id] of text.matchAll(file.endsWith('todo') ? FULL_OR_SHORT_ID : FULL_ID)) ids.push(id);
+    const [name, text] = [path.relative(gitFolder, file), (await readLine(file)) ?? ''];
+    for (const [object] of text.matchAll(file.endsWith('todo') ? FULL_OR_SHORT_ID : FULL_ID)) {
+      ids.push({ name, object });
+    }
   }
   if (!top.some(({ name }) => name === 'reftable')) return ids;
   const reflog = ['--git-dir=.', 'rev-list', '--walk-reflogs', 'HEAD', '--'];
   const tabled = [...(await rootRefsInReftable(gitFolder))].filter(([name]) => ROOT_REFS.test(name));
   const logged = await gitLines(gitFolder, reflog, { accept: [128] });
-  return [...ids, ...logged, ...tabled.map(([, object]) => object)];
+  return [
+    ...ids,
+    ...logged.map((object) => ({ name: 'logs/HEAD', object })),
+    ...tabled.map(([name, object]) => ({ name, object })),
+  ];
 }
 
 async function filesBelow(gitFolder: string, name: string): Promise<string[]> {

@@ -80,6 +80,16 @@ for (const [from, to] of [
   }
 }
 
+test('a worktree with no commit goes from a reftable, and comes back', async (t) => {
+  const scene = arrangeIn(t, 'reftable', 'worktree');
+  sh(scene.folder, 'git checkout -q --orphan new');
+  const before = scene.look();
+  await scene.remove();
+  t.false(scene.isThere());
+  await undo(scene.folder);
+  t.deepEqual(scene.look(), before);
+});
+
 test('a git that cannot convert a registration says so, and a later undo still brings it back', async (t) => {
   const scene = arrangeIn(t, 'files', 'worktree');
   const before = scene.look();

@@ -62,6 +62,8 @@ export async function assertSurvives(t, scene, { interrupt, stepsOf = countedSte
   const { assertSound, assertBack } = checksFor(t, scene);
   // The first round makes the state folder, and so has more steps than any other.
   if ((await history()).entries.length === 0) await remove().then(() => undo(folder));
+  // This packs the refs as it does before each later round, and git deletes a packed one in other steps.
+  assertBack('at the start');
   const steps = { removal: await stepsOf('removal'), undo: await stepsOf('undo') };
   assertBack('with no fault');
 

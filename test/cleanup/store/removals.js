@@ -1,10 +1,11 @@
 // One thing of each kind that stores something, in a repository with a remote, packed refs and settings to lose.
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { history } from '../../../dist/index.js';
 import { observe, sh } from '../kinds/round-trip.js';
 import { NODE_MODULES, setVariable } from '../../support/cleanup.js';
 import { addRemote, addWorktree, git, makeRepository } from '../../support/repositories.js';
-import { writeFiles } from '../../support/scratch.js';
+import { freshHome, scratchFolder, writeFiles } from '../../support/scratch.js';
 import { CALLS } from './steps.js';
 
 export const WORK = `echo first > a; git add a; git commit -qm First; echo second > a; git commit -qam Second
@@ -91,4 +92,15 @@ export function arrange(t, kind, code) {
     rest: () =>
       sh(repository, 'git for-each-ref | grep -v /topic; git config --local --list | grep -v topic'),
   };
+}
+
+/** Arranges a kind, runs `script` in it or else in its repository, and removes it. */
+export async function removed(t, kind, script = '') {
+  freshHome();
+  const scene = arrange(t, kind, scratchFolder());
+  sh(['worktree', 'clone'].includes(kind) ? scene.folder : scene.repository, script);
+  const before = scene.look();
+  await scene.remove();
+  t.false(scene.isThere());
+  return { ...scene, before, saved: (await history()).entries[0].saved.folder };
 }

@@ -1,5 +1,5 @@
 // What was stored comes back, whatever has since become of the repository.
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { history, show, undo } from '../../../dist/index.js';
 import { cleanAll, observe, sh } from '../kinds/round-trip.js';
@@ -8,29 +8,13 @@ import { testIf, testNeeding } from '../../support/needs.js';
 import { coppice } from '../../support/programs.js';
 import { addRemote, addWorktree, collectGarbage, git } from '../../support/repositories.js';
 import { freshHome, scratchFolder, writeFiles } from '../../support/scratch.js';
-import { arrange, WORK } from './removals.js';
+import { arrange, removed, WORK } from './removals.js';
 
 const test = testNeeding('sandbox');
 const testWithLfs = testIf(
   process.env.TEST_SANDBOX && sh('/', 'command -v git-lfs || true') !== '',
   'the sandbox, and Git LFS',
 );
-
-async function removed(t, kind) {
-  freshHome();
-  const scene = arrange(t, kind, scratchFolder());
-  const before = scene.look();
-  await scene.remove();
-  t.false(scene.isThere());
-  return { ...scene, before, saved: (await history()).entries[0].saved.folder };
-}
-
-function damage(file) {
-  const bytes = readFileSync(file);
-  bytes[bytes.length >> 1] ^= 1;
-  rmSync(file);
-  writeFileSync(file, bytes);
-}
 
 for (const kind of ['worktree', 'clone', 'branch', 'registration']) {
   test(`a ${kind} leaves nothing in the repository, and comes back into a new clone`, async (t) => {
@@ -104,42 +88,6 @@ testWithLfs('an unpushed LFS file on a detached HEAD outlives a prune', async (t
   t.is(sh(repository, 'find .git/lfs/objects -type f'), '');
   t.deepEqual((await undo(worktree)).lost, []);
   t.is(sh(worktree, 'cat model.bin; git checkout -q HEAD~; cat model.bin'), 'weights\nold');
-});
-
-for (const [piece, find] of Object.entries({
-  'a saved file': (saved) => path.join(saved, 'worktree/files/notes'),
-  'the pack': (saved) => sh(saved, 'ls "$PWD"/history/files/pack/*.pack'),
-  'the index': (saved) => path.join(saved, 'registration/files/index'),
-})) {
-  test(`damage to ${piece} is reported, and costs nothing else`, async (t) => {
-    const { folder, saved } = await removed(t, 'worktree');
-    damage(find(saved));
-    const { exitCode, json } = await coppice(['undo', folder, '--json']);
-    t.deepEqual(
-      [exitCode, json.lost.length, sh(folder, 'cat a .env; git log -1 --format=%s')],
-      [3, 1, 'edited\nkey\nSecond'],
-    );
-  });
-}
-
-test("damage to a clone's own pack is reported, and its saved files come back", async (t) => {
-  const { folder, saved } = await removed(t, 'clone');
-  const pack = path.join(saved, 'objects/pack/pack-own.pack');
-  writeFileSync(pack, readFileSync(pack).subarray(0, 40));
-  t.deepEqual((await undo(folder)).lost, [pack]);
-  t.is(sh(folder, 'cat a .env notes'), 'edited\nkey\nnotes');
-});
-
-test('damage to what comes back along with the target is reported too', async (t) => {
-  const { repository, worktree } = finishedWorktree();
-  sh(worktree, 'echo a > a; git add a; git commit -qm Work');
-  sh(repository, 'git merge -q --squash topic; git commit -qm Squash');
-  await cleanAll(repository);
-  const { saved } = (await history()).entries.find((entry) => entry.removed[0].kind === 'branch');
-  const pack = sh(saved.folder, 'ls "$PWD"/history/files/pack/*.pack');
-  damage(pack);
-  const { exitCode, json } = await coppice(['undo', worktree, '--json']);
-  t.deepEqual([exitCode, json.branch, json.lost], [3, 'topic', [pack]]);
 });
 
 test('equal content is stored once, and goes when its last removal is forgotten', async (t) => {

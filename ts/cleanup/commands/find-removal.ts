@@ -1,3 +1,4 @@
+import type { Known } from '../store/mend.js';
 import { CoppiceError } from '../../system/errors.js';
 import { realPathSoFar } from '../../system/paths.js';
 import { suggestedCommand } from '../../system/text.js';
@@ -85,4 +86,9 @@ function onlyOne(named: FoundRemoval[], name: string): FoundRemoval | undefined 
     choices,
     hint: `Name one by its id. To see what each was about: ${suggestedCommand('coppice', 'history', name)}`,
   });
+}
+
+export function knownOf(kinds: readonly StoredKind[], intent: LoggedAttempt['intent']): Known {
+  const head = kindOf(kinds, intent).parts(intent)[0]?.commit ?? null;
+  return { id: intent.id, repository: intent.repository?.path ?? '', head };
 }

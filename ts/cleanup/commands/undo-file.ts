@@ -1,11 +1,11 @@
 // `undo --file`: finds a removal or a save, and copies one file or folder out of what it stored.
 import path from 'node:path';
+import { mendBackups } from '../store/mend.js';
 import { placesOf } from '../store/places.js';
 import type { ShelvedSave } from '../store/saves/shelf.js';
 import { whileStoreIsLocked } from '../store/store.js';
 import { isAtOrBelow, takeOut } from '../store/take-out.js';
 import type { LoggedAttempt } from '../../engine/journal/attempts.js';
-import { kindOf } from '../../engine/journal/recorder.js';
 import type { StoredKind } from '../../engine/kind.js';
 import { REPORT_VERSION } from '../../engine/types.js';
 import { openRepository } from '../../git/worktrees.js';
@@ -15,6 +15,7 @@ import { exists, isWithin, realPathSoFar } from '../../system/paths.js';
 import type { Surroundings } from '../../system/surroundings.js';
 import { suggestedCommand } from '../../system/text.js';
 import { relativeTo } from '../../system/tree.js';
+import { knownOf } from './find-removal.js';
 import { lookUp, type Named, withLaidOut } from './saves/choose.js';
 import { newestWith } from './saves/newest-with.js';
 
@@ -75,7 +76,7 @@ async function sourceOf(
     if (lost.length === 0) return undefined;
     const { files, repositories } = await placesOf(intent.id, [stateFolder()]);
     if (files.some((each) => isAtOrBelow(each.path, file))) return undefined;
-    const head = kindOf(kinds, intent).parts(intent)[0]?.commit ?? null;
+    const { head } = knownOf(kinds, intent);
     return newestWith(lost, file, onUnknown, { indexFile: repositories[0]?.indexFile ?? '', head });
   };
   const save =
@@ -110,13 +111,14 @@ async function takeOutOf(
     });
   }
   const home = repository === undefined ? intent.repository : await openRepository(repository);
-  const head = kindOf(kinds, intent).parts(intent)[0]?.commit ?? null;
+  const known = knownOf(kinds, intent);
+  const damaged = await mendBackups(known);
   const taken = await takeOut({
     id,
     file,
     from,
     destination,
-    head,
+    head: known.head,
     commonFolder: home?.commonFolder ?? null,
   });
   if (!taken) {
@@ -129,7 +131,14 @@ async function takeOutOf(
     );
   }
   const restored = taken.restored.map((name) => path.join(destination, name.slice(file.length)));
-  return { version: REPORT_VERSION, id, path: destination, ...taken, restored };
+  return {
+    version: REPORT_VERSION,
+    id,
+    path: destination,
+    ...taken,
+    restored,
+    lost: [...taken.lost, ...damaged],
+  };
 }
 
 /** Takes a path in the checkout, or the whole path that the file once had. */

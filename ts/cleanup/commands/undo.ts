@@ -3,14 +3,15 @@
 // No setting is read, so that getting work back never depends on one.
 import path from 'node:path';
 import { hasBase, hasObjects, openHistory, storedObjectFolders } from '../store/history.js';
+import { damagedFilesOf, mendBackups } from '../store/mend.js';
 import { moveIntoStore } from '../store/registration.js';
 import { whileStoreIsLocked } from '../store/store.js';
 import { openRepository, type Repository } from '../../git/worktrees.js';
-import { CoppiceError, errorCode, usageError } from '../../system/errors.js';
+import { CoppiceError, errorCode, errorMessage, usageError } from '../../system/errors.js';
 import { exists, isWithin, realPathSoFar } from '../../system/paths.js';
 import { suggestedCommand } from '../../system/text.js';
 import { HOUR_MS } from '../../system/units.js';
-import { findRemoval, type FoundRemoval } from './find-removal.js';
+import { findRemoval, type FoundRemoval, knownOf } from './find-removal.js';
 import { prepareUndo } from './saves/choose.js';
 import { awaitsUndo, type LoggedAttempt } from '../../engine/journal/attempts.js';
 import { CleanupLog } from '../../engine/journal/cleanup-log.js';
@@ -39,9 +40,10 @@ async function undoWhileLocked(
   const target = await prepareUndo(kinds, wanted, options.to);
   const first = await findRemoval(kinds, await log.read(), target);
   const was = first.attempt.intent.repository;
+  await mendBackups(knownOf(kinds, first.attempt.intent));
   const moved =
     options.repository === undefined
-      ? null
+      ? await remadeInPlace(was)
       : await openMoved(kinds, first.attempt.intent, options.repository);
   const moves = [
     [first.attempt.intent.container, options.to === undefined ? null : await newPlaceOf(first, options.to)],
@@ -59,6 +61,7 @@ async function undoWhileLocked(
     const repository = moved && intent.repository?.path === was?.path ? moved : intent.repository;
     const kind = kindOf(kinds, intent);
     const lost = (intent.save?.gaps ?? []).map((gap) => path.join(locate(intent.container), gap.path));
+    lost.push(...(await mendBackups(knownOf(kinds, intent))));
     const followers: UndoResult[] = [];
     const alsoBack: UndoResult['alsoBack'] = [];
     const undoFirst = async (follower: LoggedAttempt): Promise<void> => {
@@ -104,14 +107,17 @@ async function undoWhileLocked(
       }
       const record = log.record.bind(log, intent.id);
       const undoing = { path: part.path, repository, locate, attempts: await log.read(), record };
-      if (missing) {
-        return {
-          ...(await kind.undoWithoutBase?.(attempt, undoing)),
-          missing: `${missing.message} ${missing.hint}`,
-        };
-      }
+      const asPlainFiles = async (why: string): Promise<Partial<UndoResult>> => ({
+        ...(await kind.undoWithoutBase?.(attempt, undoing)),
+        missing: why,
+      });
+      if (missing) return asPlainFiles(`${missing.message} ${missing.hint}`);
       if (repository && needsHistory) await moveIntoStore(intent.id, repository);
-      return kind.undo(attempt, undoing);
+      return kind.undo(attempt, undoing).catch(async (error: unknown) => {
+        const mayBeDamage = needsHistory && kind.undoWithoutBase && errorCode(error) === 'git_failed';
+        if (!mayBeDamage || lost.length + (await damagedFilesOf(intent.id)).length === 0) throw error;
+        return asPlainFiles(`What is stored is damaged, and git cannot use it: ${errorMessage(error)}`);
+      });
     };
     const lock = lockOf({ ...intent, repository });
     const own = await ((await exists(lock))
@@ -165,7 +171,7 @@ function missingBase({ container }: IntentRecord, repository: Repository | null)
     'repository_missing',
     `No repository at ${repository?.path} has the commits that ${container} was built on.`,
     {
-      hint: `If a clone elsewhere has the commits: ${suggestedCommand('coppice', 'undo', container, '--repository', 'NEW_PATH')}`,
+      hint: `Fetch them and undo again, or name a clone that has them: ${suggestedCommand('coppice', 'undo', container, '--repository', 'NEW_PATH')}`,
     },
   );
 }
@@ -176,6 +182,13 @@ async function offeringFiles(missing: CoppiceError, { id }: IntentRecord): Promi
   const command = suggestedCommand('coppice', 'undo', id, '--file', '.');
   const hint = `\`${command}\` copies its own files into this folder. ${missing.hint}`;
   return new CoppiceError(missing.code, missing.message, { hint });
+}
+
+/** A new clone at the old path may be bare, or keep its git folder elsewhere. */
+async function remadeInPlace(was: Repository | null): Promise<Repository | null> {
+  if (!was || (await exists(was.commonFolder))) return null;
+  const found = await openRepository(was.path).catch(() => null);
+  return found?.path === was.path ? found : null;
 }
 
 async function openMoved(

@@ -1,4 +1,5 @@
 // The git objects that only a removed thing held: one pack of all that the default branch does not reach.
+import { readFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { files as fileLayer } from '../../durable/file-layer.js';
@@ -6,8 +7,9 @@ import { ensureFolder } from '../../durable/folders.js';
 import { syncEntries, syncTree } from '../../durable/sync.js';
 import { publish } from '../../durable/publish.js';
 import { type Branches, readBranches } from '../../git/branches.js';
+import { objectsInPack } from '../../git/pack-index.js';
 import type { HeldObjects } from '../../git/rescue.js';
-import { git, gitLines } from '../../git/run.js';
+import { git, gitLines, gitTest } from '../../git/run.js';
 import type { Repository } from '../../git/worktrees.js';
 import { isNearlyFull } from '../../system/disk.js';
 import { CoppiceError, errorCode, unlessMissing } from '../../system/errors.js';
@@ -75,7 +77,9 @@ export async function listOwnHistory(
     lines.flatMap((line) => (line.startsWith(mark) ? line.slice(1) : []));
   // What is staged is packed even if the default branch has it, since no commit of the base need reach it.
   const own = [...lines.filter((line) => !/^[-?]/.test(line)), ...others];
-  const base = new Set([...marked('-'), ...(held.head && !own.includes(held.head) ? [held.head] : [])]);
+  const stored = new Set(own);
+  const needed = [...(held.head ? [held.head] : []), ...(held.needed ?? [])];
+  const base = new Set([...marked('-'), ...needed.filter((commit) => !stored.has(commit))]);
   const history = {
     repository: repository.path,
     head: held.head,
@@ -96,8 +100,30 @@ export async function hasBase(id: string, { commonFolder }: Repository): Promise
   const backup = await openHistory(id);
   const history = backup?.manifest.history;
   if (!backup || !history) return true;
-  const needed = isPackWhole(backup) || history.head === null ? history.base : [history.head];
-  return hasObjects(commonFolder, needed);
+  const { head, base, isPartial } = history;
+  if (!isPackWhole(backup)) return hasObjects(commonFolder, head === null ? base : [head]);
+  if (!(await hasObjects(commonFolder, base))) return false;
+  if (!isPartial || (await isPartialClone(commonFolder))) return true;
+  // No remote promises this clone what the pack lacks, so it must have all of that.
+  const packed = packFiles(backup, '.idx').flatMap(
+    (file) => objectsInPack(readFileSync(path.join(backup.filesFolder, file.path))) ?? [],
+  );
+  const { exitCode } = await git(
+    commonFolder,
+    ['--git-dir=.', 'rev-list', '--objects', '--quiet', '--stdin'],
+    {
+      ...SLOW,
+      env: await storedHistoryVariables(id),
+      input: asLines([...(head ? [head] : []), ...packed, ...base.map((commit) => `^${commit}`)]),
+      accept: [128],
+    },
+  );
+  return exitCode === 0;
+}
+
+function isPartialClone(commonFolder: string): Promise<boolean> {
+  const keys = String.raw`^(extensions\.partialclone|remote\..*\.promisor)$`;
+  return gitTest(commonFolder, ['--git-dir=.', 'config', '--get-regexp', keys]);
 }
 
 export async function hasObjects(commonFolder: string, objects: readonly string[]): Promise<boolean> {
@@ -130,7 +156,9 @@ export async function restoreHistory(id: string, { commonFolder }: Repository): 
       { ...file, modifiedNs: undefined },
       { durable: true },
     );
-    if (backup.manifest.history?.isPartial) await publish(final.replace(/\.\w+$/, '.promisor'), '');
+    if (backup.manifest.history?.isPartial && (await isPartialClone(commonFolder))) {
+      await publish(final.replace(/\.\w+$/, '.promisor'), '');
+    }
     await fileLayer.rename(staged, final);
     await syncEntries(objects, [file.path]);
   }
@@ -204,6 +232,6 @@ function packFiles({ manifest }: Backup, ending: string): Backup['intact'] {
   return manifest.files.filter((file) => file.path.startsWith('pack/') && file.path.endsWith(ending));
 }
 
-function isPackWhole({ lost }: Backup): boolean {
-  return !lost.some((file) => file.path.startsWith('pack/') || file.path === SHALLOW_LIST);
+export function isPackWhole({ lost }: Backup): boolean {
+  return !lost.some((file) => /\.(?:pack|idx)$/.test(file.path) || file.path === SHALLOW_LIST);
 }

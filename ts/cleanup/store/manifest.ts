@@ -49,7 +49,7 @@ export const Manifest = v.object({
   usualModes: v.optional(v.object({ file: v.number(), executable: v.number(), folder: v.number() })),
   /** The checked-out files whose mode is not the usual one. */
   modes: v.optional(v.array(PathWithMode), []),
-  /** For a pack. `base` has the commits that it is built on, and `isPartial` says that a promisor has some objects. */
+  /** For a pack. `base` has the commits that a clone must have, and `isPartial` says that it may need more. */
   history: v.optional(
     v.object({
       repository: v.string(),

@@ -10,10 +10,12 @@ import { exists } from '../../system/paths.js';
 import { deleteOwnFolder } from '../../system/tree.js';
 import { foldersAbove } from './copy.js';
 import { SLOW } from './history.js';
+import { STAGED } from './inventory.js';
 import { largeFileOf } from './large-files.js';
 import { readStoredIndex } from './reading-room.js';
 
 const EARLIER_VERSIONS = 'coppice-earlier-versions';
+const UNNAMED = 'unnamed';
 
 export interface Remains {
   objectFolders: string[];
@@ -25,7 +27,7 @@ export interface Remains {
   taken: readonly string[];
 }
 
-/** `source` is the commit that has it, or `staged`. */
+/** `source` is the commit that has it, `staged`, or `unnamed`. */
 interface Version {
   source: string;
   path: string;
@@ -33,8 +35,12 @@ interface Version {
   object: string;
 }
 
-/** The newest version of each file goes in its place, and each other one below `EARLIER_VERSIONS`. Returns the names. */
-export async function writeStoredVersions(to: string, remains: Remains): Promise<string[]> {
+/** What the index or HEAD has of a file goes in its place, and the rest below `EARLIER_VERSIONS`. Returns the names. */
+export async function writeStoredVersions(
+  to: string,
+  remains: Remains,
+  { onlyUnnamed = false } = {},
+): Promise<string[]> {
   if (remains.objectFolders.length === 0) return [];
   const scratch = path.join(to, '.git');
   await git(to, [
@@ -56,9 +62,11 @@ export async function writeStoredVersions(to: string, remains: Remains): Promise
   const written: string[] = [];
   try {
     for await (const version of versionsIn(objects, remains)) {
+      if (onlyUnnamed && version.source !== UNNAMED) continue;
       const content = await objects.read(version.object);
       if (content === null || version.path.split('/').some((name) => ['..', '.git'].includes(name))) continue;
       const isFree =
+        (version.source === STAGED || remains.head?.startsWith(version.source)) &&
         !folders.has(version.path) &&
         ![version.path, ...foldersAbove([version])].some((each) => files.has(each));
       const name = isFree ? version.path : `${EARLIER_VERSIONS}/${version.source}/${version.path}`;
@@ -82,14 +90,17 @@ async function* versionsIn(objects: Objects, { gitFolder, head }: Remains): Asyn
   const seen = new Set<string>();
   const isNew = (name: string, object: string): boolean =>
     !seen.has(`${object} ${name}`) && Boolean(seen.add(`${object} ${name}`));
-  for (const entry of (
-    await readStoredIndex(objects.folder, path.join(gitFolder, 'index'))
-  ).entries.values()) {
+  const { entries } = await readStoredIndex(objects.folder, path.join(gitFolder, 'index'));
+  const list = ['--git-dir=.', 'cat-file', '--batch-all-objects', '--batch-check'];
+  const stored = (await gitLines(objects.folder, list, SLOW)).map((line) => line.split(' '));
+  const ofType = (wanted: string): string[] =>
+    stored.flatMap(([id = '', type]) => (type === wanted ? id : []));
+  for (const entry of entries.values()) {
     if (entry.mode !== SUBMODULE_MODE && isNew(entry.path, entry.object)) {
-      yield { ...entry, source: 'staged' };
+      yield { ...entry, source: STAGED };
     }
   }
-  for (const { commit, tree } of await commitsIn(objects, head)) {
+  for (const { commit, tree } of await commitsIn(objects, ofType('commit'), head)) {
     const unread = [{ name: '', object: tree }];
     for (const folder of unread) {
       for (const { mode, name, object } of entriesOf(await objects.read(folder.object), commit.length / 2)) {
@@ -100,16 +111,20 @@ async function* versionsIn(objects: Objects, { gitFolder, head }: Remains): Asyn
       }
     }
   }
+  // Only the index knew the names of what was staged, and it may be damaged.
+  const named = new Set([...seen].map((each) => each.split(' ')[0]));
+  for (const object of ofType('blob').filter((each) => !named.has(each))) {
+    yield { source: UNNAMED, path: object, mode: '100644', object };
+  }
 }
 
-async function commitsIn(objects: Objects, head: string | null): Promise<{ commit: string; tree: string }[]> {
-  const all = await gitLines(
-    objects.folder,
-    ['--git-dir=.', 'cat-file', '--batch-all-objects', '--batch-check'],
-    SLOW,
-  );
+async function commitsIn(
+  objects: Objects,
+  ids: string[],
+  head: string | null,
+): Promise<{ commit: string; tree: string }[]> {
   const commits = [];
-  for (const [commit = ''] of all.map((line) => line.split(' ')).filter(([, type]) => type === 'commit')) {
+  for (const commit of ids) {
     const { tree, timeMs } = parseCommit(commit, (await objects.read(commit)) ?? Buffer.of());
     commits.push({ commit, tree, time: commit === head ? Number.MAX_SAFE_INTEGER : timeMs });
   }

@@ -6,7 +6,7 @@ import { lastUndoMs, latestOf } from '../../facts/activity.js';
 import { branchesOf, reflogsOf } from '../../facts/git-state.js';
 import { branchPath } from '../../../git/branches.js';
 import { type BranchUser, busyBranches, pausedBranches } from '../../../git/busy-branches.js';
-import { gitLines, gitText } from '../../../git/run.js';
+import { gitLines } from '../../../git/run.js';
 import type { Repository } from '../../../git/worktrees.js';
 import { unlessMissing } from '../../../system/errors.js';
 
@@ -75,11 +75,6 @@ export const aliasesOf = evidence('branch-aliases', async (pass, repository: Rep
 export async function tipOf(pass: Pass, { repository, name }: BranchItem): Promise<string | null> {
   const { allRefs } = await branchesOf(pass, repository);
   return (await allRefs()).commits.get(HEADS + name) ?? null;
-}
-
-export async function readTip({ commonFolder }: Repository, name: string): Promise<string | null> {
-  const ask = ['--git-dir=.', 'rev-parse', '--quiet', '--verify', HEADS + name];
-  return (await gitText(commonFolder, ask, { accept: [1] })) || null;
 }
 
 /** Its newest reflog entry, or with none the later of its commit and the writing of its ref. An undo counts too. */

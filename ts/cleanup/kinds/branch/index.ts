@@ -4,15 +4,15 @@ import { restoreHistory } from '../../store/history.js';
 import { forgetGitState } from '../../store/registration.js';
 import { INTENT_ENTRIES, RepositoryRecord } from '../../../engine/journal/records.js';
 import { orUndefined } from '../../facts/describe.js';
-import { branchPath } from '../../../git/branches.js';
+import { branchPath, readTip } from '../../../git/branches.js';
 import { OBJECT_ID } from '../../../git/head.js';
 import { changeRefs, clearDeadLocks, PACKED_LOCKS } from '../../../git/changes.js';
-import { CoppiceError } from '../../../system/errors.js';
+import { CoppiceError, errorMessage } from '../../../system/errors.js';
 import { suggestedCommand } from '../../../system/text.js';
 import { mayGoWhole } from '../../discovery/clones.js';
 import { listCommits, onlyOn } from '../../removal/checkout/show.js';
 import type { PersonalKind } from '../../removal/kind.js';
-import { type BranchItem, branchesIn, lastMovedMs, readTip, tipOf } from './facts.js';
+import { type BranchItem, branchesIn, lastMovedMs, tipOf } from './facts.js';
 import { readReflogs, restoreReflog } from './reflog.js';
 import { prepareRemoval } from './remove.js';
 import { dropSettings, writeSettings } from './settings.js';
@@ -100,19 +100,25 @@ export const branch: PersonalKind<BranchItem, BranchIntent> = {
     const [{ commonFolder }, ref] = [repository, `refs/heads/${name}`];
     const lost = await restoreHistory(id, repository);
     const tip = await readTip(repository, name);
-    if (tip !== null && (steps.includes('undone') || !steps.includes('undoing'))) {
-      throw new CoppiceError('in_the_way', `The branch ${name} is there already.`, {
-        hint: `To have the old one beside it: ${suggestedCommand('git', '-C', repository.path, 'branch', `${name}-${id}`, commit)}`,
+    const inTheWay = (message: string): CoppiceError => {
+      const beside = ['git', '-C', repository.path, 'branch', `${name.replaceAll('/', '-')}-${id}`, commit];
+      return new CoppiceError('in_the_way', message, {
+        hint: `To have the old one beside it: ${suggestedCommand(...beside)}`,
       });
-    }
+    };
+    const isHalfUndone = tip === commit && steps.includes('undoing') && !steps.includes('undone');
+    if (tip !== null && !isHalfUndone) throw inTheWay(`The branch ${name} is there already.`);
     await record('undoing');
     if (tip === null) {
       if (steps.includes('undoing')) {
         await clearDeadLocks(commonFolder, [`${ref}.lock`], intent.atMs, Date.now());
       }
-      await changeRefs(commonFolder, [{ ref, to: commit, from: null }]);
+      await changeRefs(commonFolder, [{ ref, to: commit, from: null }]).catch((error: unknown) => {
+        const [, other] = /'refs\/heads\/(\S+)' exists; cannot create/.exec(errorMessage(error)) ?? [];
+        throw other === undefined ? error : inTheWay(`Git cannot have a branch ${name} beside ${other}.`);
+      });
     }
-    if (tip === null || tip === commit) lost.push(...(await restoreReflog({ id, repository, name })));
+    lost.push(...(await restoreReflog({ id, repository, name })));
     await writeSettings(repository, name, settings);
     await record('undone');
     return { path: branchPath(repository, name), commit, branch: name, lost };

@@ -6,11 +6,12 @@ import type { Action, Stamp } from '../../../engine/kind.js';
 import type { Pass } from '../../../engine/pass.js';
 import { reasonFromError } from '../../../engine/verdict.js';
 import { branchesOf, reflogsOf } from '../../facts/git-state.js';
+import { readTip } from '../../../git/branches.js';
 import { changeRefs, type RefChange } from '../../../git/changes.js';
 import { gitLines } from '../../../git/run.js';
 import type { Repository } from '../../../git/worktrees.js';
 import { errorMessage } from '../../../system/errors.js';
-import { type BranchItem, readTip, tipOf } from './facts.js';
+import { type BranchItem, tipOf } from './facts.js';
 import { readReflogs, storeReflog } from './reflog.js';
 import { dropSettings, readSettings } from './settings.js';
 

@@ -3,16 +3,16 @@ import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { MAY_DOWNLOAD } from '../../store/check-out.js';
 import { checkOutAll, relinkSubmodules } from '../../store/checkouts.js';
-import { asLines, hasBase, restoreHistory, SLOW } from '../../store/history.js';
+import { hasBase, restoreHistory } from '../../store/history.js';
 import { REGISTRATION_BACKUP, registrationFolderOf, restoreRegistration } from '../../store/registration.js';
 import { openBackup } from '../../store/store.js';
 import type { LoggedAttempt } from '../../../engine/journal/attempts.js';
 import type { Undoing } from '../../../engine/kind.js';
 import type { UndoResult } from '../../../engine/types.js';
-import { changeRefs } from '../../../git/changes.js';
+import { dropDanglingEntries, dropDanglingRefs } from '../../../git/dangling.js';
 import { readHead } from '../../../git/head.js';
 import type { WorkingTree } from '../../../git/listing.js';
-import { git, gitFields, gitLines } from '../../../git/run.js';
+import { git, gitFields } from '../../../git/run.js';
 import type { Repository } from '../../../git/worktrees.js';
 import { CoppiceError, errorCode, errorMessage } from '../../../system/errors.js';
 import { exists } from '../../../system/paths.js';
@@ -84,7 +84,9 @@ async function makeRepository(
     throw new CoppiceError('repository_missing', 'No remote gave the commits that it was built on.');
   }
   damaged.push(...(await restoreHistory(id, made)));
-  await dropWhatLeadsNowhere(gitFolder);
+  // A remote may have deleted a branch or a tag since.
+  await dropDanglingRefs(gitFolder);
+  await dropDanglingEntries(gitFolder);
   return damaged;
 }
 
@@ -116,18 +118,4 @@ async function fetchObjects(
   const list = path.join(scratch, 'shallow');
   if (await exists(list)) await appendFile(path.join(gitFolder, 'shallow'), await readFile(list));
   await deleteOwnFolder(scratch);
-}
-
-/** A remote may have deleted a branch or a tag since. */
-async function dropWhatLeadsNowhere(gitFolder: string): Promise<void> {
-  const ask = (args: string[], input?: Buffer): Promise<string[]> =>
-    gitLines(gitFolder, ['--git-dir=.', ...args], { ...SLOW, input, env: { GIT_REF_PARANOIA: '1' } });
-  const refs = await ask(['for-each-ref', '--format=%(objectname) %(refname)']);
-  const found = await ask(['cat-file', '--batch-check=%(objectname) %(rest)'], asLines(refs));
-  const broken = refs.filter((line, at) => found[at] !== line);
-  await changeRefs(
-    gitFolder,
-    broken.map((line) => ({ ref: line.slice(line.indexOf(' ') + 1), to: null })),
-  );
-  await ask(['reflog', 'expire', '--stale-fix', '--expire=never', '--expire-unreachable=never', '--all']);
 }

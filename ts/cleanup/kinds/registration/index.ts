@@ -21,9 +21,10 @@ import type { Item } from '../../../engine/kind.js';
 import type { Pass } from '../../../engine/pass.js';
 import { claimsOf, lastUndoMs, latestOf } from '../../facts/activity.js';
 import { orUndefined } from '../../facts/describe.js';
+import { fitRegistration } from '../../store/fit-registration.js';
+import { branchObstacle, leaveBranch } from '../../../git/branch-return.js';
 import { makeMissingBranch } from '../../../git/changes.js';
 import { lastHeadMoveMs, readHead } from '../../../git/head.js';
-import { adoptRefFormat } from '../../../git/ref-migration.js';
 import { asideFolder, freeAdminFolder } from '../../../git/registration.js';
 import { listRegistrations, type Registration, type Repository } from '../../../git/worktrees.js';
 import { CoppiceError } from '../../../system/errors.js';
@@ -109,14 +110,18 @@ export const registration: PersonalKind<RegistrationItem, v.InferOutput<typeof R
     const lost = await restoreHistory(id, repository);
     // Its HEAD holds its commits only through that branch.
     if (branch !== null && commit !== null) await makeMissingBranch(commonFolder, branch, commit);
+    const detachedBecause = await branchObstacle(repository, container, { commit, branch });
     if (!isThere) {
       const [staged, adminFolder] = [
         asideFolder(commonFolder, `undo-${id}`),
         await freeAdminFolder(commonFolder, adminName),
       ];
       await dropAside(commonFolder, `undo-${id}`);
+      const worktree = { path: container, head: commit, branch };
+      const fitting = { commonFolder, worktree, hasLostObjects: lost.length > 0 };
       lost.push(...(await restoreRegistration(backup, staged)));
-      await adoptRefFormat(staged, commonFolder);
+      lost.push(...(await fitRegistration(backup, staged, fitting)));
+      if (detachedBecause !== null) await leaveBranch(staged, { commit, branch }, id);
       await syncTree(staged);
       await mkdir(path.dirname(adminFolder), { recursive: true });
       await files.rename(staged, adminFolder);
@@ -124,7 +129,7 @@ export const registration: PersonalKind<RegistrationItem, v.InferOutput<typeof R
     await syncEntries(commonFolder, ['worktrees']);
     await dropAside(commonFolder, `undo-${id}`);
     await record('undone');
-    return { commit, branch, lost };
+    return { commit, branch: detachedBecause === null ? branch : null, detachedBecause, lost };
   },
   discard: ({ id, repository }) => forgetGitState(id, repository),
 };

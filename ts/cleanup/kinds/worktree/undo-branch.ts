@@ -3,13 +3,15 @@ import * as v from 'valibot';
 import type { Attempts } from '../../../engine/journal/attempts.js';
 import { hasObjects, restoreHistory } from '../../store/history.js';
 import { registrationFolderOf } from '../../store/registration.js';
-import { busyBranches, rebasedBranch } from '../../../git/busy-branches.js';
+import { isUsedElsewhere } from '../../../git/branch-return.js';
+import { readTip } from '../../../git/branches.js';
+import { rebasedBranches } from '../../../git/busy-branches.js';
 import { makeMissingBranch, type RefChange } from '../../../git/changes.js';
 import { readHead } from '../../../git/head.js';
 import { hasMadeCommits } from '../../../git/own-commits.js';
 import { gitText } from '../../../git/run.js';
-import { listRegistrations, type Repository } from '../../../git/worktrees.js';
-import { type RemovedWorktree, WorktreeIntent } from '../../removal/checkout/intent.js';
+import { listRegistrations } from '../../../git/worktrees.js';
+import { WorktreeIntent } from '../../removal/checkout/intent.js';
 
 export type WorktreeUndo = Pick<WorktreeIntent, 'id' | 'repository' | 'worktree'> & { isElsewhere?: boolean };
 
@@ -27,20 +29,10 @@ export async function restoreCommits(
     await makeMissingBranch(repository.commonFolder, branch, head);
   }
   // A paused rebase cannot finish without its branch, and nothing else keeps the commits that it has yet to pick.
-  const rebased = await rebasedBranch(await registrationFolderOf(id, repository));
-  if (rebased) await makeMissingBranch(repository.commonFolder, rebased.branch, rebased.commit);
+  for (const rebased of await rebasedBranches(await registrationFolderOf(id, repository))) {
+    await makeMissingBranch(repository.commonFolder, rebased.branch, rebased.commit);
+  }
   return damaged;
-}
-
-/** Why it cannot be on its branch again, or null. */
-export async function branchObstacle(
-  repository: Repository,
-  { path: folder, branch, head }: RemovedWorktree,
-): Promise<string | null> {
-  if (branch === null || head === null) return null;
-  const commit = await tipOf(repository, branch);
-  if (commit !== head) return commit === '' ? `${branch} is gone` : `${branch} has moved`;
-  return (await isUsedElsewhere(repository, branch, folder)) ? `${branch} is checked out elsewhere` : null;
 }
 
 /** Where its branch stood in an empty worktree that was made in its place, even if that has gone in its turn. */
@@ -71,9 +63,9 @@ export async function returnOfBranch(
 ): Promise<RefChange[]> {
   const { path: folder, branch, head } = worktree;
   if (remadeAt === null || branch === null || head === null) return [];
-  const [ref, tip] = [`refs/heads/${branch}`, await tipOf(repository, branch)];
+  const [ref, tip] = [`refs/heads/${branch}`, await readTip(repository, branch)];
   if (tip === head || (await isUsedElsewhere(repository, branch, folder))) return [];
-  if (tip === '') return [{ ref, to: head, from: null }];
+  if (tip === null) return [{ ref, to: head, from: null }];
   // Its own copy on a remote does not count: a branch that was pulled has not been reset.
   const others = ['--not', head, `--exclude=${branch}`, '--branches', `--exclude=*/${branch}`, '--remotes'];
   const ownCommit = await gitText(repository.commonFolder, [
@@ -87,14 +79,4 @@ export async function returnOfBranch(
     '--',
   ]);
   return tip === remadeAt && ownCommit === '' ? [{ ref, to: head, from: tip }] : [];
-}
-
-async function isUsedElsewhere(repository: Repository, branch: string, folder: string): Promise<boolean> {
-  return ((await busyBranches(repository)).get(branch) ?? []).some((user) => user.path !== folder);
-}
-
-function tipOf({ commonFolder }: Repository, branch: string): Promise<string> {
-  return gitText(commonFolder, ['--git-dir=.', 'rev-parse', '--quiet', '--verify', `refs/heads/${branch}`], {
-    accept: [1],
-  });
 }

@@ -1,22 +1,20 @@
 // What the undo of a linked worktree adds: its commits, its branch, and a copy of the registration that was stored.
-import { mkdir, readdir, stat, unlink, writeFile } from 'node:fs/promises';
+import { mkdir, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { publish } from '../../../durable/publish.js';
-import { checkOutAll, finishCheckouts, relinkSubmodules } from '../../store/checkouts.js';
+import { finishCheckouts, relinkSubmodules } from '../../store/checkouts.js';
 import {
   dropAside,
   REGISTRATION_BACKUP,
-  restoreRegistration,
   storeHeldObjects,
   takeRegistration,
 } from '../../store/registration.js';
-import { copyFiles } from '../../store/restore.js';
 import { type Backup, openBackup } from '../../store/store.js';
 import { syncEntries, syncTree } from '../../../durable/sync.js';
+import { branchObstacle, leaveBranch } from '../../../git/branch-return.js';
 import { readHead } from '../../../git/head.js';
 import { type WorkingTree } from '../../../git/listing.js';
 import { readLine } from '../../../git/read-line.js';
-import { adoptRefFormat } from '../../../git/ref-migration.js';
 import {
   asideFolder,
   freeAdminFolder,
@@ -24,7 +22,6 @@ import {
   lockRegistration,
   unlockRegistration,
 } from '../../../git/registration.js';
-import { git } from '../../../git/run.js';
 import { listRegistrations } from '../../../git/worktrees.js';
 import { CoppiceError } from '../../../system/errors.js';
 import { renameWithoutReplacing } from '../../../system/paths.js';
@@ -38,18 +35,9 @@ import { changeRefs, type RefChange } from '../../../git/changes.js';
 import { isOnlyCacheMissing, undoCaches } from '../../removal/tool-folder/undo.js';
 import type { WorktreeIntent } from '../../removal/checkout/intent.js';
 import { rebuildCheckout, stagingPath } from '../../removal/checkout/undo.js';
-import {
-  branchObstacle,
-  remadeCommit,
-  restoreCommits,
-  returnOfBranch,
-  type WorktreeUndo,
-} from './undo-branch.js';
-import { buildWithNewRegistration } from './undo-new-registration.js';
+import { buildStaged } from './undo-build.js';
+import { remadeCommit, restoreCommits, returnOfBranch, type WorktreeUndo } from './undo-branch.js';
 import { reuseFolder, sparePathsOf, untouchedAt } from './untouched.js';
-
-// Without one of these git cannot use a registration, and makes a new one.
-const ESSENTIAL = new Set(['HEAD', 'commondir', 'index']);
 
 export async function undoWorktree(
   attempt: LoggedAttempt<WorktreeIntent>,
@@ -71,6 +59,8 @@ export async function undoWorktree(
     worktree.head ?? 'HEAD',
   ];
   const staged = stagingFor(undo);
+  const oldHead = { commit: worktree.head, branch: worktree.branch };
+  const obstacle = (): Promise<string | null> => branchObstacle(repository, worktree.path, oldHead);
   const mayReplace = !undo.isElsewhere && !attempt.steps.includes('undone');
   const untouched = mayReplace ? await untouchedAt(undo).catch(() => null) : null;
   const remadeAt = mayReplace ? await remadeCommit(undo, undoing.attempts).catch(() => null) : null;
@@ -81,7 +71,7 @@ export async function undoWorktree(
     hint: `Its commit can still be checked out: ${suggestedCommand(...add)}`,
     async isInPlace() {
       gitFolder = (await registrationInPlace(undo, attempt.steps)) ?? '';
-      if (gitFolder !== '') detachedBecause = await branchObstacle(repository, worktree);
+      if (gitFolder !== '') detachedBecause = await obstacle();
       return gitFolder !== '';
     },
     isPlaceTaken: untouched !== null,
@@ -97,11 +87,9 @@ export async function undoWorktree(
         (await stat(commonFolder)).birthtimeMs > attempt.intent.atMs;
       const damaged = await restoreCommits(undo, { isOtherClone, hasVanished: 'save' in attempt.intent });
       branchReturn = await returnOfBranch(undo, remadeAt);
-      detachedBecause = branchReturn.length > 0 ? null : await branchObstacle(repository, worktree);
-      const different = await build(undo, backup, staged);
-      if (detachedBecause !== null && worktree.head !== null) {
-        await git(staged.gitFolder, ['--git-dir=.', 'update-ref', '--no-deref', 'HEAD', worktree.head]);
-      }
+      detachedBecause = branchReturn.length > 0 ? null : await obstacle();
+      const different = await buildStaged(undo, backup, staged, damaged.length > 0);
+      if (detachedBecause !== null) await leaveBranch(staged.gitFolder, oldHead, id);
       return [...damaged, ...different];
     },
     async seal(_, backup) {
@@ -160,31 +148,6 @@ async function clearRegistrations(undo: WorktreeUndo): Promise<void> {
       await takeRegistration(name, repository, adminFolder);
     }
   }
-}
-
-/** Returns the files that are damaged, or that a filter no longer makes as they were. */
-async function build(undo: WorktreeUndo, backup: Backup, staged: WorkingTree): Promise<string[]> {
-  const { manifest, filesFolder, intact } = backup;
-  const registration = await openBackup(undo.id, REGISTRATION_BACKUP, { verify: true });
-  const different: string[] = [];
-  if (manifest.version === 1 || !registration || registration.lost.some((file) => ESSENTIAL.has(file.path))) {
-    different.push(
-      ...(registration?.lost.map((file) => path.join(registration.filesFolder, file.path)) ?? []),
-    );
-    // What was staged went with the registration.
-    if (!registration && manifest.version > 1) different.push(path.join(undo.worktree.gitFolder, 'index'));
-    await buildWithNewRegistration(undo.repository, undo.worktree, backup, staged);
-  } else {
-    different.push(...(await restoreRegistration(registration, staged.gitFolder)));
-    // Those who held these locks are gone.
-    for (const name of await readdir(staged.gitFolder)) {
-      if (name === 'locked' || name.endsWith('.lock')) await unlink(path.join(staged.gitFolder, name));
-    }
-    await adoptRefFormat(staged.gitFolder, undo.repository.commonFolder);
-    different.push(...(await checkOutAll(staged, backup)));
-  }
-  await copyFiles(filesFolder, staged.path, intact);
-  return different;
 }
 
 /** Gives the registration its name, and returns that. */

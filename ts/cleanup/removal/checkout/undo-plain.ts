@@ -2,8 +2,10 @@
 import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import { rebuildSubmodulesAlone } from '../../store/checkouts.js';
-import { openHistory } from '../../store/history.js';
+import { HISTORY_BACKUP, isPackWhole, openHistory } from '../../store/history.js';
+import { damagedFilesOf } from '../../store/mend.js';
 import { type Remains, writeStoredVersions } from '../../store/plain-files.js';
+import { REGISTRATION_BACKUP } from '../../store/registration.js';
 import { copyFiles } from '../../store/restore.js';
 import { publish } from '../../../durable/publish.js';
 import { syncTree } from '../../../durable/sync.js';
@@ -24,7 +26,7 @@ export async function undoAsPlainFiles(
 ): Promise<Partial<UndoResult>> {
   const { id, container } = attempt.intent;
   const [folder, history] = [undoing.locate(container), await openHistory(id)];
-  const isSound = history?.intact.length && !history.lost.some((file) => file.path.startsWith('pack/'));
+  const isSound = history?.intact.length && isPackWhole(history);
   const objectFolders = [...remains.objectFolders, ...(isSound ? [history.filesFolder] : [])];
   let versions: string[] = [];
   const undone = await rebuildCheckout(attempt, undoing, {
@@ -53,6 +55,6 @@ export async function undoAsPlainFiles(
       ...undone.restored.filter((file) => !isWithin(file, path.join(folder, '.git'))),
       ...versions.map((name) => path.join(folder, name)),
     ],
-    lost: [...undone.lost, ...(history?.lost.map((file) => path.join(history.filesFolder, file.path)) ?? [])],
+    lost: [...undone.lost, ...(await damagedFilesOf(id, [HISTORY_BACKUP, REGISTRATION_BACKUP]))],
   };
 }

@@ -1,0 +1,128 @@
+// One damaged piece of what is stored never costs the rest.
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { history, undo, undoFile } from '../../../dist/index.js';
+import { cleanAll, sh } from '../kinds/round-trip.js';
+import { finishedWorktree, setVariable } from '../../support/cleanup.js';
+import { testIf } from '../../support/needs.js';
+import { coppice } from '../../support/programs.js';
+import { collectGarbage, makeRepository } from '../../support/repositories.js';
+import { scratchFolder } from '../../support/scratch.js';
+import { removed } from './removals.js';
+
+const test = testIf(
+  Boolean(process.env.TEST_SANDBOX) && existsSync(`${process.env.TEST_NEW_GIT}/git`),
+  'git 2.56, which .ci/install-tools installs',
+);
+process.env.PATH = `${process.env.TEST_NEW_GIT}:${process.env.PATH}`;
+
+const ONLY_STAGED = 'echo only-staged > s; git add s';
+
+function damage(file) {
+  const bytes = readFileSync(file);
+  bytes[bytes.length >> 1] = 0x22 === bytes[bytes.length >> 1] ? 0 : 0x22;
+  rmSync(file);
+  writeFileSync(file, file.endsWith('.json') ? bytes.subarray(0, 9) : bytes);
+}
+
+// A pack's indexes are made again exactly, so nothing is lost.
+const PIECES = {
+  'worktree/manifest.json': {},
+  'worktree/files/notes': { costs: 'notes' },
+  'history/manifest.json': {},
+  'history/files/pack/*.pack': { costs: 'only-staged' },
+  'history/files/pack/*.idx': { isMended: true },
+  'history/files/pack/*.rev': { isMended: true },
+  'registration/manifest.json': {},
+  'registration/files/HEAD': {},
+  'registration/files/commondir': {},
+  'registration/files/gitdir': {},
+  'registration/files/index': {},
+  'registration/files/logs/HEAD': {},
+  'registration/files/refs/worktree/mark': { script: 'git update-ref refs/worktree/mark HEAD~' },
+  'registration/files/sharedindex.*': { script: 'git update-index --split-index' },
+  'registration/files/reftable/*.ref': { format: 'reftable' },
+  'registration/files/reftable/tables.list': { format: 'reftable' },
+  'registration/files/HEA[D]': { format: 'reftable' },
+};
+
+for (const [piece, { costs, isMended, script = ':', format = 'files' }] of Object.entries(PIECES)) {
+  for (const hasRepository of [true, false]) {
+    test(`damage to ${piece} costs nothing else, with ${hasRepository ? 'its' : 'no'} repository`, async (t) => {
+      setVariable(t, 'GIT_DEFAULT_REF_FORMAT', format);
+      const { repository, folder, saved } = await removed(t, 'worktree', `${ONLY_STAGED}; ${script}`);
+      const [file] = sh(saved, `ls "$PWD"/${piece}`).split('\n');
+      damage(file);
+      if (hasRepository) collectGarbage(repository);
+      else rmSync(repository, { recursive: true });
+
+      const { lost, missing } = await undo(folder);
+      const reported = lost.filter((each) => path.basename(each) !== '.git');
+      t.deepEqual(reported, isMended ? [] : [costs === 'notes' ? path.join(folder, 'notes') : file]);
+      const lines = sh(folder, 'find . -type f -exec cat {} +').split('\n');
+      const wanted = ['edited', 'key', 'notes', 'only-staged'];
+      t.deepEqual(
+        wanted.filter((each) => !lines.includes(each)),
+        costs ? [costs] : [],
+      );
+      if (!hasRepository) return;
+      t.is(missing, null);
+      t.is(
+        sh(folder, 'git gc -q; git fsck --no-dangling; git worktree prune -n; git log -1 --format=%s'),
+        'Second',
+      );
+    });
+  }
+}
+
+test('where damage leaves git nothing that it can use, the rest comes back as plain files', async (t) => {
+  const add = `git submodule -q add ${makeRepository()} sub; ${ONLY_STAGED}`;
+  const { folder, saved } = await removed(t, 'worktree', add);
+  const head = path.join(saved, 'registration/files/modules/sub/HEAD');
+  rmSync(head);
+  const { exitCode, json } = await coppice(['undo', folder, '--json']);
+  t.deepEqual(
+    [exitCode, json.lost.includes(head), sh(folder, 'cat a s notes')],
+    [3, true, 'edited\nonly-staged\nnotes'],
+  );
+});
+
+test('files are taken out past a damaged manifest, which is reported each time', async (t) => {
+  const { folder, saved } = await removed(t, 'worktree', ONLY_STAGED);
+  const manifest = path.join(saved, 'worktree/manifest.json');
+  damage(manifest);
+  const taken = await undoFile(folder, '.', { to: scratchFolder() });
+  t.deepEqual([taken.lost, sh(taken.path, 'cat a s notes')], [[manifest], 'edited\nonly-staged\nnotes']);
+  t.deepEqual((await undo(folder)).lost, [manifest]);
+});
+
+for (const kind of ['clone', 'orphan', 'branch', 'registration']) {
+  test(`a ${kind} comes back past damage to its manifests`, async (t) => {
+    const { folder, saved, isThere } = await removed(t, kind);
+    const manifests = sh(saved, 'ls "$PWD"/*/manifest.json').split('\n');
+    for (const file of manifests) damage(file);
+    const { lost, missing } = await undo(folder);
+    t.deepEqual([lost.toSorted(), missing, isThere()], [manifests, null, true]);
+    if (kind === 'clone') t.is(sh(folder, 'cat a notes; git log -1 --format=%s'), 'edited\nnotes\nSecond');
+  });
+}
+
+test("damage to a clone's own pack is reported, and its saved files come back", async (t) => {
+  const { folder, saved } = await removed(t, 'clone');
+  const pack = path.join(saved, 'objects/pack/pack-own.pack');
+  writeFileSync(pack, readFileSync(pack).subarray(0, 40));
+  t.deepEqual((await undo(folder)).lost, [pack]);
+  t.is(sh(folder, 'cat a .env notes'), 'edited\nkey\nnotes');
+});
+
+test('damage to what comes back along with the target is reported too', async (t) => {
+  const { repository, worktree } = finishedWorktree();
+  sh(worktree, 'echo a > a; git add a; git commit -qm Work');
+  sh(repository, 'git merge -q --squash topic; git commit -qm Squash');
+  await cleanAll(repository);
+  const { saved } = (await history()).entries.find((entry) => entry.removed[0].kind === 'branch');
+  const pack = sh(saved.folder, 'ls "$PWD"/history/files/pack/*.pack');
+  damage(pack);
+  const { exitCode, json } = await coppice(['undo', worktree, '--json']);
+  t.deepEqual([exitCode, json.branch, json.lost], [3, 'topic', [pack]]);
+});
