@@ -1,10 +1,16 @@
 // A clone that is shallow, behind or rewritten may lack commits that stored refs and reflogs name.
 // `git fsck` fails on such an entry, and `git gc` and `git fetch` on such a ref.
+import path from 'node:path';
 import { toBytes } from '../system/path-bytes.js';
 import { HOUR_MS } from '../system/units.js';
-import { changeRefs, SYNCED } from './changes.js';
+import { changeRefs } from './changes.js';
+import { readLine } from './read-line.js';
+import { hasReftable } from './ref-storage.js';
+import { replaceReflogFile, replaceReftableLog } from './reflog-files.js';
+import { listReflogs } from './reflogs.js';
 import { git, gitLines } from './run.js';
 
+const MOVE = /^([\da-f]+) ([\da-f]+) /;
 const OPTIONS = { timeoutMs: HOUR_MS, env: { GIT_REF_PARANOIA: '1' } };
 
 /** Of all refs, or of those that the patterns match. Returns their names. */
@@ -13,18 +19,12 @@ export async function dropDanglingRefs(
   patterns: readonly string[] = [],
 ): Promise<string[]> {
   const list = ['--git-dir=.', 'for-each-ref', '--format=%(objectname) %(refname)', ...patterns];
-  const refs = await gitLines(gitFolder, list, OPTIONS);
-  if (refs.length === 0) return [];
-  const found = await gitLines(
+  const refs = (await gitLines(gitFolder, list, OPTIONS)).map((line) => line.split(' '));
+  const missing = await missingOf(
     gitFolder,
-    ['--git-dir=.', 'cat-file', '--batch-check=%(objectname) %(rest)'],
-    {
-      input: toBytes(`${refs.join('\n')}\n`),
-    },
+    refs.map(([object = '']) => object),
   );
-  const dangling = refs
-    .filter((line, at) => found[at] !== line)
-    .map((line) => line.slice(line.indexOf(' ') + 1));
+  const dangling = refs.flatMap(([object = '', ref = '']) => (missing.has(object) ? ref : []));
   await changeRefs(
     gitFolder,
     dangling.map((ref) => ({ ref, to: null })),
@@ -32,13 +32,47 @@ export async function dropDanglingRefs(
   return dangling;
 }
 
-/** Of all reflogs, or of one ref's. The caller syncs them. */
-export async function dropDanglingEntries(gitFolder: string, ref?: string): Promise<void> {
-  // To mend a reflog git walks every object, so it is first asked whether one needs it.
-  const probe = ['--git-dir=.', 'rev-list', '--single-worktree', '--no-walk', '--quiet', '--reflog'];
+/**
+ * Of these refs' reflogs, durably. Git's own `reflog expire --stale-fix` will not do, since in a partial
+ * clone it also drops each commit whose files are yet to be downloaded.
+ */
+export async function dropDanglingEntries(gitFolder: string, refs: readonly string[]): Promise<void> {
+  if (await hasReftable(gitFolder)) return dropFromReftable(gitFolder, refs);
+  const logs = new Map<string, string[]>();
+  for (const file of refs.map((ref) => path.join(gitFolder, 'logs', ref))) {
+    logs.set(file, (await readLine(file))?.split('\n') ?? []);
+  }
+  const named = new Set([...logs.values()].flat().flatMap((line) => MOVE.exec(line)?.slice(1) ?? []));
+  const missing = await missingOf(
+    gitFolder,
+    [...named].filter((object) => !/^0+$/.test(object)),
+  );
+  for (const [file, lines] of logs) {
+    const kept = lines.flatMap((line) => {
+      const [, from = '', to = ''] = MOVE.exec(line) ?? [];
+      if (missing.has(to)) return [];
+      return missing.has(from) ? line.replace(from, '0'.repeat(from.length)) : line;
+    });
+    if (kept.join('\n') === lines.join('\n')) continue;
+    await replaceReflogFile(gitFolder, file, toBytes(kept.map((line) => `${line}\n`).join('')));
+  }
+}
+
+/** Git does not show such entries, but warns of them. */
+async function dropFromReftable(gitFolder: string, refs: readonly string[]): Promise<void> {
   // Without `--stdin`, a repository that has no reflog would be a usage error.
-  const { stderr } = await git(gitFolder, [...probe, '--stdin'], { ...OPTIONS, input: '' });
-  if (!stderr.includes(ref === undefined ? 'reflog of' : `reflog of '${ref}'`)) return;
-  const expire = ['reflog', 'expire', '--stale-fix', '--expire=never', '--expire-unreachable=never'];
-  await git(gitFolder, ['--git-dir=.', ...SYNCED, ...expire, ref ?? '--all'], OPTIONS);
+  const probe = ['rev-list', '--single-worktree', '--no-walk', '--quiet', '--reflog', '--stdin'];
+  const { stderr } = await git(gitFolder, ['--git-dir=.', ...probe], { ...OPTIONS, input: '' });
+  for (const ref of refs.filter((each) => stderr.includes(`reflog of '${each}'`))) {
+    const shown = await listReflogs(gitFolder, [ref]);
+    await replaceReftableLog(gitFolder, ref, [...shown.values()].flat());
+  }
+}
+
+async function missingOf(gitFolder: string, objects: readonly string[]): Promise<Set<string>> {
+  if (objects.length === 0) return new Set();
+  const found = await gitLines(gitFolder, ['--git-dir=.', 'cat-file', '--batch-check=%(objectname)'], {
+    input: `${objects.join('\n')}\n`,
+  });
+  return new Set(objects.filter((object, at) => found[at] !== object));
 }

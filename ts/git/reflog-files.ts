@@ -5,7 +5,6 @@ import { publish } from '../durable/publish.js';
 import { unlessMissing } from '../system/errors.js';
 import { toBytes } from '../system/path-bytes.js';
 import { SYNCED, syncRefs } from './changes.js';
-import { dropDanglingEntries } from './dangling.js';
 import { hasReftable } from './ref-storage.js';
 import { openReflogs, type ReadReflog, readReflogFile, type ReflogEntry } from './reflogs.js';
 import { git, gitLines, gitTest } from './run.js';
@@ -31,19 +30,26 @@ export async function exportReflog(
 
 /** Replaces the ref's reflog, durably. False, with nothing changed, if git is too old to write to a reftable's. */
 export async function importReflog(commonFolder: string, ref: string, file: string): Promise<boolean> {
-  if (await hasReftable(commonFolder)) return writeEntries(commonFolder, ref, await readReflogFile(file));
-  // In `logs`, git would take a file that a crash left for a reflog.
-  const [live, staging] = [path.join(commonFolder, 'logs', ref), path.join(commonFolder, 'coppice-reflog')];
-  await unlessMissing(unlink(staging));
-  await mkdir(path.dirname(live), { recursive: true });
-  const mode = (await stat(path.join(commonFolder, 'HEAD'))).mode & 0o666;
-  await publish(live, await readFile(file), { mode, staging });
-  await dropDanglingEntries(commonFolder, ref);
-  await syncRefs(commonFolder, [ref]);
+  if (await hasReftable(commonFolder)) {
+    return replaceReftableLog(commonFolder, ref, await readReflogFile(file));
+  }
+  await replaceReflogFile(commonFolder, path.join(commonFolder, 'logs', ref), await readFile(file));
   return true;
 }
 
-async function writeEntries(commonFolder: string, ref: string, all: ReflogEntry[]): Promise<boolean> {
+export async function replaceReflogFile(gitFolder: string, file: string, content: Buffer): Promise<void> {
+  // In `logs`, git would take a file that a crash left for a reflog.
+  const staging = path.join(gitFolder, 'coppice-reflog');
+  await unlessMissing(unlink(staging));
+  await mkdir(path.dirname(file), { recursive: true });
+  await publish(file, content, { mode: (await stat(path.join(gitFolder, 'HEAD'))).mode & 0o666, staging });
+}
+
+export async function replaceReftableLog(
+  commonFolder: string,
+  ref: string,
+  all: ReflogEntry[],
+): Promise<boolean> {
   const reflog = ['--git-dir=.', ...SYNCED, 'reflog'];
   const usage = await git(commonFolder, [...reflog, '-h'], { accept: [USAGE_EXIT_CODE] });
   if (!usage.stdout.includes('reflog write')) return false;

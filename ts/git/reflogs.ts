@@ -27,7 +27,7 @@ export async function openReflogs(commonFolder: string, options?: GitOptions): P
   if (!(await hasReftable(commonFolder))) {
     return (ref) => readReflogFile(path.join(commonFolder, 'logs', ref));
   }
-  const logs = await listReflogs(commonFolder, options);
+  const logs = await listReflogs(commonFolder, ['--glob=refs/heads', '--glob=refs/remotes'], options);
   return async (ref) => logs.get(ref) ?? [];
 }
 
@@ -43,16 +43,13 @@ export async function readReflogFile(file: string): Promise<ReflogEntry[]> {
   });
 }
 
-async function listReflogs(commonFolder: string, options?: GitOptions): Promise<Map<string, ReflogEntry[]>> {
+export async function listReflogs(
+  commonFolder: string,
+  revisions: readonly string[],
+  options?: GitOptions,
+): Promise<Map<string, ReflogEntry[]>> {
   const format = ['--no-show-signature', '--date=raw', '--format=%gD %H %gn <%ge> %gs'];
-  const args = [
-    '--git-dir=.',
-    'log',
-    '--walk-reflogs',
-    ...format,
-    '--glob=refs/heads',
-    '--glob=refs/remotes',
-  ];
+  const args = ['--git-dir=.', 'log', '--walk-reflogs', ...format, ...revisions, '--'];
   const logs = new Map<string, ReflogEntry[]>();
   for (const line of (await gitLines(commonFolder, args, options)).toReversed()) {
     const [, ref = '', seconds, zone = '', commit = '', mover = '', message = ''] = FROM_GIT.exec(line) ?? [];

@@ -15,8 +15,8 @@ import { gitLines, gitText, type GitOptions } from './run.js';
 export const PRIVATE_REFS = ['refs/worktree', 'refs/bisect', 'refs/rewritten'];
 // `FETCH_HEAD` names another repository's commits.
 const ROOT_REFS = /^(?!FETCH_HEAD$)[A-Z_]+$/;
-// Git works on without the commits that a reflog, a message or `ORIG_HEAD` names.
-const ONLY_REMEMBERS = /^logs[/\\]|^ORIG_HEAD$|MSG$/;
+// Git works on without the commits that a reflog, a message or a finished operation names.
+const ONLY_REMEMBERS = /^logs[/\\]|^(?:ORIG|REBASE)_HEAD$|MSG$/;
 const OPERATION_FOLDERS = ['rebase-merge', 'rebase-apply', 'sequencer'];
 const FULL_ID = /\b(?:[\da-f]{40}|[\da-f]{64})\b/g;
 // A list of commits to pick may have them abbreviated.

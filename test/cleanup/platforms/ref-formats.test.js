@@ -65,6 +65,30 @@ for (const [from, to] of [
     });
   }
 
+  test(`a reflog from ${from} names no commit that a shallow clone with ${to} lacks`, async (t) => {
+    const scene = arrangeIn(t, from, 'worktree');
+    sh(scene.repository, 'git commit -q --allow-empty -m Later; git push -q');
+    sh(
+      scene.folder,
+      'git reset -q --hard main; git update-ref -d ORIG_HEAD; git reflog expire --expire=now --all',
+    );
+    sh(scene.folder, 'git commit -q --allow-empty -m Kept');
+    sh(scene.folder, 'git switch -qd main~; git switch -q topic');
+    await scene.remove();
+    rmSync(scene.repository, { recursive: true });
+    git(
+      '/',
+      'clone',
+      '--quiet',
+      '--depth=1',
+      `--ref-format=${to}`,
+      `file://${scene.remote}`,
+      scene.repository,
+    );
+    t.like(await undo(scene.folder), { lost: [], missing: null });
+    t.regex(sh(scene.folder, 'git fsck --no-dangling; git reflog --format=%gs'), /to topic\n.*: Kept$/);
+  });
+
   for (const [title, pause] of Object.entries(from === to ? {} : PAUSES)) {
     test(`${title} survives a migration from ${from} to ${to}`, async (t) => {
       const scene = arrangeIn(t, from, 'worktree');

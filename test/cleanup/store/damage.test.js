@@ -1,14 +1,14 @@
 // One damaged piece of what is stored never costs the rest.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { history, undo, undoFile } from '../../../dist/index.js';
+import { history, save, undo, undoFile } from '../../../dist/index.js';
 import { cleanAll, sh } from '../kinds/round-trip.js';
-import { finishedWorktree, setVariable } from '../../support/cleanup.js';
+import { finishedWorktree, setVariable, stateFile } from '../../support/cleanup.js';
 import { testIf } from '../../support/needs.js';
 import { coppice } from '../../support/programs.js';
-import { collectGarbage, makeRepository } from '../../support/repositories.js';
-import { scratchFolder } from '../../support/scratch.js';
-import { removed } from './removals.js';
+import { addRemote, collectGarbage, makeRepository } from '../../support/repositories.js';
+import { freshHome, scratchFolder } from '../../support/scratch.js';
+import { removed, WORK } from './removals.js';
 
 const test = testIf(
   Boolean(process.env.TEST_SANDBOX) && existsSync(`${process.env.TEST_NEW_GIT}/git`),
@@ -20,7 +20,7 @@ const ONLY_STAGED = 'echo only-staged > s; git add s';
 
 function damage(file) {
   const bytes = readFileSync(file);
-  bytes[bytes.length >> 1] = 0x22 === bytes[bytes.length >> 1] ? 0 : 0x22;
+  bytes[bytes.length >> 1] ^= 1;
   rmSync(file);
   writeFileSync(file, file.endsWith('.json') ? bytes.subarray(0, 9) : bytes);
 }
@@ -74,6 +74,62 @@ for (const [piece, { costs, isMended, script = ':', format = 'files' }] of Objec
     });
   }
 }
+
+/** As a removal's, the backups of a save lie in `saved/ID` once it has been undone. */
+async function savedPrimary() {
+  freshHome();
+  const folder = makeRepository();
+  addRemote(folder);
+  sh(folder, `git switch -qc topic; ${WORK}; ${ONLY_STAGED}`);
+  const [{ id }] = (await save({ paths: [folder] })).checkouts;
+  rmSync(folder, { recursive: true });
+  await undo(folder, { to: scratchFolder() });
+  return { folder, saved: stateFile(`saved/${id}`) };
+}
+
+for (const [kind, gitFolder, others] of [
+  ['clone', 'worktree/files/.git', ['objects/pack/pack-own.idx']],
+  ['primary checkout', 'registration/files', []],
+]) {
+  const inGit = ['HEAD', 'index', 'refs/heads/topic'].map((name) => `${gitFolder}/${name}`);
+  for (const piece of [...inGit, 'worktree/manifest.json', ...others]) {
+    test(`damage to a ${kind}'s ${piece} costs nothing else`, async (t) => {
+      const { folder, saved } = await (kind === 'clone'
+        ? removed(t, kind, `git switch -qc topic; ${ONLY_STAGED}`)
+        : savedPrimary());
+      damage(path.join(saved, piece));
+      const { lost, missing } = await undo(folder);
+      t.deepEqual([lost.length, missing], [others.includes(piece) ? 0 : 1, null]);
+      t.is(
+        sh(folder, 'git fsck --no-dangling; git ls-files --deleted; git log -1 --format=%s; cat a'),
+        'Second\nedited',
+      );
+      t.not(sh(folder, 'grep -rl --exclude-dir=.git only-staged .'), '');
+    });
+  }
+}
+
+test("damage to one of a save's packs does not cost the other", async (t) => {
+  const { folder, saved } = await savedPrimary();
+  damage(sh(saved, 'ls -S "$PWD"/history/files/pack/*.pack | tail -1'));
+  t.regex((await undo(folder)).missing, /damaged/);
+  t.is(sh(folder, 'cat coppice-earlier-versions/*/a | sort'), 'first\nsecond');
+});
+
+test('an undo that finds nothing names a damaged list of saves', async (t) => {
+  const { worktree } = finishedWorktree();
+  sh(worktree, WORK);
+  await save({ paths: [worktree] });
+  damage(sh(stateFile('saves'), 'ls "$PWD"/*/checkout.json'));
+  await t.throwsAsync(undo(worktree), { code: 'nothing_to_undo', message: /Cannot read .*checkout\.json/ });
+});
+
+test("a submodule's files come back past a damaged manifest", async (t) => {
+  const { folder, saved } = await removed(t, 'worktree', `git submodule -q add ${makeRepository()} sub`);
+  damage(path.join(saved, 'worktree/manifest.json'));
+  await undo(folder);
+  t.is(sh(folder, 'cd sub; git status --short; ls'), 'package.json\nsrc');
+});
 
 test('where damage leaves git nothing that it can use, the rest comes back as plain files', async (t) => {
   const add = `git submodule -q add ${makeRepository()} sub; ${ONLY_STAGED}`;

@@ -1,10 +1,10 @@
 // A new clone may lack some of the old one's history, and may have other branches under the same names.
 import { rmSync } from 'node:fs';
-import { undo } from '../../../dist/index.js';
+import { history, save, undo } from '../../../dist/index.js';
 import { cleanAll, sh } from '../kinds/round-trip.js';
 import { finishedWorktree } from '../../support/cleanup.js';
 import { testNeeding } from '../../support/needs.js';
-import { addRemote, addWorktree, git, makeRepository } from '../../support/repositories.js';
+import { addRemote, addWorktree, collectGarbage, git, makeRepository } from '../../support/repositories.js';
 import { freshHome } from '../../support/scratch.js';
 import { removed } from './removals.js';
 
@@ -88,6 +88,55 @@ test("a partial clone's commits do not go into a full clone that lacks their fil
   git(repository, 'fetch', '--quiet', 'origin', 'theirs:theirs');
   t.like(await undo(folder), { missing: null, lost: [] });
   t.is(sh(folder, `${CHECK}; git show HEAD~2:y`), '1');
+});
+
+/** Takes the last commit off the remote's default branch, for good. */
+function forcePush({ remote }) {
+  git(remote, 'update-ref', 'refs/heads/main', 'main~');
+  collectGarbage(remote);
+}
+
+test('a partial clone keeps a commit that only a reflog holds, beside an entry that leads nowhere', async (t) => {
+  const scene = await removedAfter('git switch -qd HEAD~2; commit precious; git switch -qC topic main~');
+  forcePush(scene);
+  git(scene.remote, 'config', 'uploadpack.allowFilter', 'true');
+  cloneAgain(scene, '--filter=blob:none', '--no-checkout');
+  t.like(await undo(scene.folder), { missing: null, lost: [] });
+  t.regex(sh(scene.folder, 'git gc -q --prune=now; git fsck --no-dangling; git reflog'), /commit: precious/);
+});
+
+test('what a finished rebase left names no commit that a clone must have', async (t) => {
+  const scene = await removedAfter('git update-ref REBASE_HEAD main; git reset -q --hard main~; commit x');
+  forcePush(scene);
+  cloneAgain(scene);
+  t.like(await undo(scene.folder), { missing: null, lost: [] });
+});
+
+test('a damaged manifest does not let a pack into a partial clone that lacks its base', async (t) => {
+  const scene = await removedAfter('commit x');
+  sh((await history()).entries[0].saved.folder, 'echo junk > history/manifest.json');
+  forcePush(scene);
+  git(scene.remote, 'config', 'uploadpack.allowFilter', 'true');
+  cloneAgain(scene, '--filter=blob:none');
+  t.not((await undo(scene.folder)).missing, null);
+  t.is(sh(scene.repository, `git log --all > /dev/null; ${CHECK}; cat ../topic/x`), 'x');
+});
+
+test('a saved primary checkout comes back without the refs whose commits have gone, and names them', async (t) => {
+  freshHome();
+  const repository = makeRepository();
+  sh(repository, `${COMMIT}; commit b`);
+  const remote = addRemote(repository);
+  sh(
+    repository,
+    `${COMMIT}; git tag mine; git update-ref refs/bisect/bad main; git switch -qc topic main~; commit x`,
+  );
+  await save({ paths: [repository] });
+  forcePush({ remote });
+  rmSync(repository, { recursive: true });
+  const refs = ['bisect/bad', 'heads/main', 'tags/mine'].map((ref) => `${repository}/.git/refs/${ref}`);
+  t.like(await undo(repository), { missing: null, lost: refs });
+  t.is(sh(repository, 'git gc -q; git fsck --no-dangling; git show topic:x'), 'x');
 });
 
 test('a bare clone at the old path serves', async (t) => {

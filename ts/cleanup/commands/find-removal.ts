@@ -1,5 +1,6 @@
-import type { Known } from '../store/mend.js';
-import { CoppiceError } from '../../system/errors.js';
+import type { Known } from '../store/guess-layout.js';
+import { readShelves } from '../store/saves/shelf.js';
+import { CoppiceError, errorMessage } from '../../system/errors.js';
 import { realPathSoFar } from '../../system/paths.js';
 import { suggestedCommand } from '../../system/text.js';
 import { formatLocalTime } from '../../system/time.js';
@@ -44,9 +45,19 @@ export async function findRemoval(
   }
   if (found && !found.attempt.steps.includes('forgotten')) return found;
   const why = found ? 'What was saved from it has been forgotten' : 'coppice has no record of removing it';
-  throw new CoppiceError(`nothing_to_${verb}`, `Cannot ${verb} ${found?.part.path ?? wanted}. ${why}.`, {
-    hint: 'See `coppice history`, or search what is stored with `coppice find TEXT`.',
-  });
+  let doubt = '';
+  if (!found) {
+    await readShelves(
+      (error) => void (doubt = ` It may be among saves that are hidden: ${errorMessage(error)}`),
+    );
+  }
+  throw new CoppiceError(
+    `nothing_to_${verb}`,
+    `Cannot ${verb} ${found?.part.path ?? wanted}. ${why}.${doubt}`,
+    {
+      hint: 'See `coppice history`, or search what is stored with `coppice find TEXT`.',
+    },
+  );
 }
 
 /** An agent that resumes makes an empty worktree where the work was. Its removal must not hide that of the work. */

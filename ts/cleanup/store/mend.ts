@@ -6,21 +6,14 @@ import { git } from '../../git/run.js';
 import { errorCode } from '../../system/errors.js';
 import { stateFolder } from '../../system/folders.js';
 import { exists } from '../../system/paths.js';
-import { Tree } from '../../system/tree.js';
-import { HISTORY_BACKUP, openHistory, SLOW } from './history.js';
-import { type Layout, MANIFEST_NAME } from './manifest.js';
+import { guessLayout, type Known } from './guess-layout.js';
+import { openHistory, SLOW } from './history.js';
+import { MANIFEST_NAME } from './manifest.js';
 import { sealBackup } from './save.js';
 import { backupFolder, backupNamesOf, openBackup, readBackup } from './store.js';
 
 // It stays, so that each later undo says again that the manifest is a guess.
 const DAMAGED_MANIFEST = 'manifest.damaged';
-
-/** What the journal knows of the removed thing. `head` is null if it was no checkout, or had no commit. */
-export interface Known {
-  id: string;
-  repository: string;
-  head: string | null;
-}
 
 /** The store must be locked. Returns the manifests that were damaged. */
 export async function mendBackups(known: Known): Promise<string[]> {
@@ -47,15 +40,6 @@ export async function damagedFilesOf(id: string, names?: readonly string[]): Pro
     damaged.push(...(backup?.lost.map((file) => path.join(backup.filesFolder, file.path)) ?? []));
   }
   return damaged;
-}
-
-async function guessLayout({ id, repository, head }: Known, name: string): Promise<Layout> {
-  const files = path.join(backupFolder(stateFolder(), id, name), 'files');
-  const folders = (await exists(files)) ? await Tree.with(files, (tree) => tree.listFolders()) : [];
-  // With no base on record, an undo checks every object, as it does for a partial clone's pack.
-  if (name === HISTORY_BACKUP) return { folders, history: { repository, head, base: [], isPartial: true } };
-  const checkout = { path: '', gitFolder: '', absent: [], crlf: [], filtered: [] };
-  return { folders, checkouts: name === 'worktree' && head !== null ? [checkout] : [] };
 }
 
 async function mendPackIndexes(id: string): Promise<void> {

@@ -4,21 +4,24 @@ import { constants, copyFile, mkdir, symlink, writeFile } from 'node:fs/promises
 import path from 'node:path';
 import { Objects } from '../../git/objects.js';
 import { entriesOf, FOLDER_MODE, parseCommit, SUBMODULE_MODE } from '../../git/raw-objects.js';
-import { git, gitLines } from '../../git/run.js';
+import { gitLines } from '../../git/run.js';
 import { toBytes } from '../../system/path-bytes.js';
 import { exists } from '../../system/paths.js';
-import { deleteOwnFolder } from '../../system/tree.js';
 import { foldersAbove } from './copy.js';
-import { SLOW } from './history.js';
+import { isPackWhole, SLOW } from './history.js';
 import { STAGED } from './inventory.js';
 import { largeFileOf } from './large-files.js';
-import { readStoredIndex } from './reading-room.js';
+import { ReadingRoom, readStoredIndex } from './reading-room.js';
+import { copyFiles } from './restore.js';
+import { isPackFile } from './saves/parts.js';
+import type { Backup } from './store.js';
 
 const EARLIER_VERSIONS = 'coppice-earlier-versions';
 const UNNAMED = 'unnamed';
 
 export interface Remains {
   objectFolders: string[];
+  history?: Backup | null;
   /** The stored one, with its index and, for a clone, its LFS files. */
   gitFolder: string;
   head: string | null;
@@ -41,47 +44,59 @@ export async function writeStoredVersions(
   remains: Remains,
   { onlyUnnamed = false } = {},
 ): Promise<string[]> {
-  if (remains.objectFolders.length === 0) return [];
-  const scratch = path.join(to, '.git');
-  await git(to, [
-    'init',
-    '--bare',
-    '--template=',
-    `--object-format=${remains.isSha256 ? 'sha256' : 'sha1'}`,
-    scratch,
-  ]);
-  await writeFile(
-    path.join(scratch, 'objects/info/alternates'),
-    remains.objectFolders.map((each) => `${each}\n`).join(''),
-  );
-  const objects = new Objects(scratch);
+  const { objectFolders, history, isSha256 } = remains;
+  if (objectFolders.length === 0 && !history?.intact.length) return [];
+  return ReadingRoom.with(async (room) => {
+    const scratch = await room.folderFor(isSha256 ? '0'.repeat(64) : '');
+    const isWhole = history && isPackWhole(history);
+    const borrowed = [...objectFolders, ...(isWhole ? [history.filesFolder] : [])];
+    await writeFile(
+      path.join(scratch, 'objects/info/alternates'),
+      borrowed.map((each) => `${JSON.stringify(each)}\n`).join(''),
+    );
+    // A save has two packs, and git must not see the damaged one.
+    if (history && !isWhole) {
+      await copyFiles(history.filesFolder, path.join(scratch, 'objects'), history.intact.filter(isPackFile));
+    }
+    const objects = new Objects(scratch);
+    try {
+      return await writeAll(to, objects, remains, onlyUnnamed);
+    } finally {
+      await Promise.all(objects.sessions.map((session) => session.close()));
+    }
+  });
+}
+
+async function writeAll(
+  to: string,
+  objects: Objects,
+  remains: Remains,
+  onlyUnnamed: boolean,
+): Promise<string[]> {
+  const largeFileFolders = [
+    ...remains.objectFolders,
+    ...(remains.history ? [remains.history.filesFolder] : []),
+    remains.gitFolder,
+  ];
   const [files, folders] = [
     new Set(remains.taken),
     new Set(foldersAbove(remains.taken.map((name) => ({ path: name })))),
   ];
   const written: string[] = [];
-  try {
-    for await (const version of versionsIn(objects, remains)) {
-      if (onlyUnnamed && version.source !== UNNAMED) continue;
-      const content = await objects.read(version.object);
-      if (content === null || version.path.split('/').some((name) => ['..', '.git'].includes(name))) continue;
-      const isFree =
-        (version.source === STAGED || remains.head?.startsWith(version.source)) &&
-        !folders.has(version.path) &&
-        ![version.path, ...foldersAbove([version])].some((each) => files.has(each));
-      const name = isFree ? version.path : `${EARLIER_VERSIONS}/${version.source}/${version.path}`;
-      files.add(name);
-      for (const folder of foldersAbove([{ path: name }])) folders.add(folder);
-      await writeVersion(path.join(to, name), version.mode, content, [
-        ...remains.objectFolders,
-        remains.gitFolder,
-      ]);
-      written.push(name);
-    }
-  } finally {
-    await Promise.all(objects.sessions.map((session) => session.close()));
+  for await (const version of versionsIn(objects, remains)) {
+    if (onlyUnnamed && version.source !== UNNAMED) continue;
+    const content = await objects.read(version.object);
+    if (content === null || version.path.split('/').some((name) => ['..', '.git'].includes(name))) continue;
+    const isFree =
+      (version.source === STAGED || remains.head?.startsWith(version.source)) &&
+      !folders.has(version.path) &&
+      ![version.path, ...foldersAbove([version])].some((each) => files.has(each));
+    const name = isFree ? version.path : `${EARLIER_VERSIONS}/${version.source}/${version.path}`;
+    files.add(name);
+    for (const folder of foldersAbove([{ path: name }])) folders.add(folder);
+    await writeVersion(path.join(to, name), version.mode, content, largeFileFolders);
+    written.push(name);
   }
-  await deleteOwnFolder(scratch);
   return written;
 }
 

@@ -37,6 +37,6 @@ export async function restoreShallowCommits(
   });
 }
 
-async function shallowCommitsIn(folder: string): Promise<string[]> {
+export async function shallowCommitsIn(folder: string): Promise<string[]> {
   return (await readLine(path.join(folder, SHALLOW_LIST)))?.split('\n').filter(Boolean) ?? [];
 }

@@ -103,7 +103,9 @@ export async function ownHistoryOf({
       ]
     : [];
   const commits = [...new Set([...held.commits, ...tips])];
-  const found = await listOwnHistory(repository, { ...held, commits }, baseTips);
+  // A whole repository is worth more than a paused operation in it, so it never waits for that one's commits.
+  const needed = isPrimary ? [] : (held.needed ?? []);
+  const found = await listOwnHistory(repository, { ...held, commits, needed }, baseTips);
   const own = new Set(found.own);
   const tags = isPrimary
     ? await ask('for-each-ref', '--format=%(objectname) %(*objectname)', 'refs/tags')

@@ -5,6 +5,7 @@ import { REGISTRATION_BACKUP, registrationFolderOf } from '../../store/registrat
 import { sealBackup } from '../../store/save.js';
 import { backupFolder, openBackup } from '../../store/store.js';
 import { publish } from '../../../durable/publish.js';
+import { dropDanglingEntries } from '../../../git/dangling.js';
 import { exportReflog, importReflog } from '../../../git/reflog-files.js';
 import type { ReadReflog } from '../../../git/reflogs.js';
 import type { Repository } from '../../../git/worktrees.js';
@@ -46,7 +47,10 @@ export async function restoreReflog(removal: Removal): Promise<string[]> {
   ];
   if (backup?.lost.length) return [stored];
   if (!(await exists(stored))) return [];
-  return (await importReflog(repository.commonFolder, `refs/heads/${name}`, stored)) ? [] : [stored];
+  const ref = `refs/heads/${name}`;
+  if (!(await importReflog(repository.commonFolder, ref, stored))) return [stored];
+  await dropDanglingEntries(repository.commonFolder, [ref]);
+  return [];
 }
 
 async function storedFile({ id, repository }: Removal): Promise<string> {

@@ -1,42 +1,21 @@
 // A whole clone. Its `.git` is stored like any other of its own files, but for the objects that its home can keep.
-import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
-import * as v from 'valibot';
-import { checkOutAll } from '../../store/checkouts.js';
 import { forgetGitState } from '../../store/registration.js';
 import { deleteBackups, openBackup } from '../../store/store.js';
 import { evidence } from '../../../engine/pass.js';
 import { expendableCachesIn } from '../../facts/contents.js';
 import { checkoutStateOf, describeWhole } from '../../facts/describe.js';
-import { OBJECT_ID, readHead } from '../../../git/head.js';
-import { toBytes } from '../../../system/path-bytes.js';
 import { cacheIntent } from '../../removal/tool-folder/intent.js';
 import type { PersonalKind } from '../../removal/kind.js';
 import { hashedTies } from '../../facts/ties.js';
-import { WholeIntent } from '../../removal/checkout/intent.js';
 import { checkoutFactsOf, planBackup, WORKTREE_BACKUP } from '../../removal/checkout/save.js';
 import { showStored } from '../../removal/checkout/show.js';
-import { standaloneAction, standaloneRecords, undoStandalone } from '../../removal/checkout/standalone.js';
+import { standaloneAction, standaloneRecords } from '../../removal/checkout/standalone.js';
 import { seenWhole } from '../../removal/checkout/take-away.js';
-import { undoAsPlainFiles } from '../../removal/checkout/undo-plain.js';
 import { type CloneItem, cloneSearches } from '../../discovery/clones.js';
 import { previewCheckout } from '../../removal/checkout/preview.js';
-import {
-  damagedObjects,
-  hasHistory,
-  OBJECTS_BACKUP,
-  restoreObjects,
-  splitOf,
-  storedObjects,
-  storedObjectVariables,
-  storeObjects,
-} from './objects.js';
-
-/** Its `repository` is its home, if that keeps any of its objects, and `shared` reaches those. */
-const CloneIntent = v.object({
-  ...WholeIntent.entries,
-  shared: v.array(v.pipe(v.string(), v.regex(OBJECT_ID))),
-});
+import { hasHistory, OBJECTS_BACKUP, splitOf, storedObjectVariables, storeObjects } from './objects.js';
+import { CloneIntent, undoClone, undoCloneAsPlainFiles } from './undo.js';
 
 export const clonePlanOf = evidence('clone-plan', async (pass, item: CloneItem) => {
   const { checkout } = item;
@@ -54,7 +33,7 @@ export const clonePlanOf = evidence('clone-plan', async (pass, item: CloneItem) 
 
 const records = standaloneRecords('clone');
 
-export const clone: PersonalKind<CloneItem, v.InferOutput<typeof CloneIntent>> = {
+export const clone: PersonalKind<CloneItem, CloneIntent> = {
   name: 'clone',
   includeWords: ['clones'],
   find: cloneSearches,
@@ -87,35 +66,8 @@ export const clone: PersonalKind<CloneItem, v.InferOutput<typeof CloneIntent>> =
   intent: CloneIntent,
   ...records,
   canUndoFrom: ({ id, shared }, repository) => hasHistory(id, repository, shared),
-  async undoWithoutBase(attempt, undoing) {
-    const { id, shared } = attempt.intent;
-    const gitFolder = path.join((await openBackup(id, WORKTREE_BACKUP))?.filesFolder ?? '', '.git');
-    return undoAsPlainFiles(attempt, undoing, {
-      gitFolder,
-      head: null,
-      isSha256: shared[0]?.length === 64,
-      objectFolders: [storedObjects(id)],
-    });
-  },
-  async undo(attempt, undoing) {
-    const { id, shared, container } = attempt.intent;
-    const undone = await undoStandalone(attempt, undoing, async (staged, backup) => {
-      // Git knows a repository by folders that may be empty.
-      const folders = backup.manifest.folders.filter((each) => each.path.startsWith('.git/'));
-      for (const each of folders) {
-        await mkdir(toBytes(path.join(staged.path, each.path)), { recursive: true });
-      }
-      if (!undoing.repository) return checkOutAll(staged, backup);
-      await restoreObjects(id, staged, undoing.repository, shared);
-      const damaged = await damagedObjects(id, undoing.repository);
-      // Files that only a damaged pack held cannot be written, which must not cost the saved ones.
-      const different = await checkOutAll(staged, backup).catch((error: unknown) =>
-        damaged.length > 0 ? [] : Promise.reject(error),
-      );
-      return [...damaged, ...different];
-    });
-    return { ...undone, ...(await readHead(path.join(undoing.locate(container), '.git'))) };
-  },
+  undoWithoutBase: undoCloneAsPlainFiles,
+  undo: undoClone,
   async show({ id, repository }) {
     const gitFolder = path.join((await openBackup(id, WORKTREE_BACKUP))?.filesFolder ?? '', '.git');
     return showStored(id, {

@@ -114,10 +114,14 @@ export async function restoreObjects(
   await git(gitFolder, args, { ...SLOW, env: await borrowingFrom(id, home), input: asLines(shared) });
 }
 
-/** The stored pack, if it is damaged. It has no manifest, since git keeps hashes in it. */
-export async function damagedObjects(id: string, { commonFolder }: Repository): Promise<string[]> {
-  const verify = ['--git-dir=.', 'index-pack', '--verify', ownPack(id)];
-  return (await git(commonFolder, verify, { ...SLOW, accept: [128] })).exitCode === 0 ? [] : [ownPack(id)];
+/** Indexes the stored pack again if need be, and returns it if it is damaged itself. Git keeps its hashes in it. */
+export async function mendObjects(id: string, isSha256: boolean): Promise<string[]> {
+  if (!(await exists(storedObjects(id)))) return [];
+  for (const flags of [['--verify'], []]) {
+    const args = ['index-pack', `--object-format=${isSha256 ? 'sha256' : 'sha1'}`, ...flags, ownPack(id)];
+    if ((await git(storedObjects(id), args, { ...SLOW, accept: [128] })).exitCode === 0) return [];
+  }
+  return [ownPack(id)];
 }
 
 /** Whether the repository and the store have these commits, and all that they reach. */

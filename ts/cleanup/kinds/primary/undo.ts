@@ -3,7 +3,9 @@ import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { MAY_DOWNLOAD } from '../../store/check-out.js';
 import { checkOutAll, relinkSubmodules } from '../../store/checkouts.js';
-import { hasBase, restoreHistory } from '../../store/history.js';
+import { hasBase, restoreHistory, storedObjectFolders } from '../../store/history.js';
+import { damagedFilesOf } from '../../store/mend.js';
+import { mendIndex, mendRefs, writeNamelessFiles } from '../../store/mend-git-folder.js';
 import { REGISTRATION_BACKUP, registrationFolderOf, restoreRegistration } from '../../store/registration.js';
 import { openBackup } from '../../store/store.js';
 import type { LoggedAttempt } from '../../../engine/journal/attempts.js';
@@ -12,7 +14,7 @@ import type { UndoResult } from '../../../engine/types.js';
 import { dropDanglingEntries, dropDanglingRefs } from '../../../git/dangling.js';
 import { readHead } from '../../../git/head.js';
 import type { WorkingTree } from '../../../git/listing.js';
-import { git, gitFields } from '../../../git/run.js';
+import { git, gitFields, gitLines } from '../../../git/run.js';
 import type { Repository } from '../../../git/worktrees.js';
 import { CoppiceError, errorCode, errorMessage } from '../../../system/errors.js';
 import { exists } from '../../../system/paths.js';
@@ -31,7 +33,7 @@ export async function undoPrimary(
   const isSha256 = worktree.head?.length === 64;
   try {
     const undone = await undoStandalone(attempt, undoing, async (staged, backup) => {
-      const lost = await makeRepository(id, staged, undoing.repository ?? repository, isSha256);
+      const lost = await makeRepository(attempt.intent, staged, undoing.repository ?? repository);
       lost.push(...(await checkOutAll(staged, backup)));
       await relinkSubmodules(staged, { path: folder, gitFolder: path.join(folder, '.git') }, backup);
       return lost;
@@ -41,6 +43,10 @@ export async function undoPrimary(
     if (!['repository_missing', 'git_failed'].includes(errorCode(error) ?? '')) throw error;
     const gitFolder = await registrationFolderOf(id, repository);
     const again = suggestedCommand('coppice', 'undo', id, '--repository', 'OTHER_CLONE');
+    const advice =
+      (await damagedFilesOf(id)).length > 0
+        ? 'What is stored is damaged. If a clone has its commits'
+        : 'Undo again once its remote answers, or name a clone';
     return {
       ...(await undoAsPlainFiles(attempt, undoing, {
         gitFolder,
@@ -48,22 +54,23 @@ export async function undoPrimary(
         isSha256,
         objectFolders: [],
       })),
-      missing: `${errorMessage(error)} Undo again once its remote answers, or name a clone: ${again}`,
+      missing: `${errorMessage(error)} ${advice}: ${again}`,
     };
   }
 }
 
-/** Returns the stored files that are damaged. */
+/** Returns the stored files that are damaged, and the refs whose commits no remote has any more. */
 async function makeRepository(
-  id: string,
+  { id, worktree: { head: commit, branch } }: WorktreeIntent,
   staged: WorkingTree,
   near: Repository,
-  isSha256: boolean,
 ): Promise<string[]> {
   const { gitFolder } = staged;
   const registration = await openBackup(id, REGISTRATION_BACKUP, { verify: true });
   if (!registration) throw new CoppiceError('repository_missing', 'What was saved of its .git is gone.');
   const damaged = await restoreRegistration(registration, gitFolder);
+  const lost = registration.lost.map((file) => file.path);
+  await mendRefs(gitFolder, lost, { commit, branch });
   await mkdir(path.join(gitFolder, 'objects', 'pack'), { recursive: true });
   // It may have kept its git folder elsewhere.
   await git(gitFolder, ['config', '--file', 'config', '--unset', 'core.worktree'], { accept: [5] });
@@ -78,16 +85,18 @@ async function makeRepository(
     ...urls.map((entry) => entry.slice(entry.indexOf('\n') + 1)),
   ];
   for (const source of sources) {
-    if (!(await hasBase(id, made))) await fetchObjects(staged, source, isSha256);
+    if (!(await hasBase(id, made))) await fetchObjects(staged, source, commit?.length === 64);
   }
   if (!(await hasBase(id, made))) {
     throw new CoppiceError('repository_missing', 'No remote gave the commits that it was built on.');
   }
-  damaged.push(...(await restoreHistory(id, made)));
-  // A remote may have deleted a branch or a tag since.
-  await dropDanglingRefs(gitFolder);
-  await dropDanglingEntries(gitFolder);
-  return damaged;
+  const damagedHistory = await restoreHistory(id, made);
+  const dropped = (await dropDanglingRefs(gitFolder)).filter((ref) => !ref.startsWith('refs/remotes/'));
+  const refs = await gitLines(gitFolder, ['--git-dir=.', 'for-each-ref', '--format=%(refname)']);
+  await dropDanglingEntries(gitFolder, ['HEAD', ...refs]);
+  await mendIndex(gitFolder, lost, { commit, hasLostObjects: damagedHistory.length > 0 });
+  if (damagedHistory.length === 0) await writeNamelessFiles(staged, lost, await storedObjectFolders(id));
+  return [...damaged, ...damagedHistory, ...dropped.map((ref) => `.git/${ref}`)];
 }
 
 /** Git would refuse to fetch into a repository whose refs lead nowhere, so an empty one takes the refs. */

@@ -5,7 +5,7 @@ import { MAY_DOWNLOAD } from '../../store/check-out.js';
 import { checkOutAll } from '../../store/checkouts.js';
 import { fitRegistration } from '../../store/fit-registration.js';
 import { storedObjectFolders } from '../../store/history.js';
-import { writeStoredVersions } from '../../store/plain-files.js';
+import { writeNamelessFiles } from '../../store/mend-git-folder.js';
 import { REGISTRATION_BACKUP, restoreRegistration } from '../../store/registration.js';
 import { copyFiles } from '../../store/restore.js';
 import { type Backup, openBackup } from '../../store/store.js';
@@ -46,17 +46,8 @@ export async function buildStaged(
     ...(await fitRegistration(registration, staged.gitFolder, { commonFolder, worktree, hasLostObjects })),
     ...(await checkOutAll(staged, backup)),
   );
-  if (!hasLostObjects && registration.lost.some((file) => /^(?:index$|sharedindex\.)/.test(file.path))) {
-    const [{ head }, objectFolders] = [worktree, await storedObjectFolders(id)];
-    const remains = {
-      objectFolders,
-      gitFolder: staged.gitFolder,
-      head,
-      isSha256: head?.length === 64,
-      taken: [],
-    };
-    await writeStoredVersions(staged.path, remains, { onlyUnnamed: true });
-  }
+  const lost = registration.lost.map((file) => file.path);
+  if (!hasLostObjects) await writeNamelessFiles(staged, lost, await storedObjectFolders(id));
   await copyFiles(filesFolder, staged.path, intact);
   return different;
 }

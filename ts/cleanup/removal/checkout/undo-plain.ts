@@ -2,7 +2,7 @@
 import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import { rebuildSubmodulesAlone } from '../../store/checkouts.js';
-import { HISTORY_BACKUP, isPackWhole, openHistory } from '../../store/history.js';
+import { HISTORY_BACKUP, openHistory } from '../../store/history.js';
 import { damagedFilesOf } from '../../store/mend.js';
 import { type Remains, writeStoredVersions } from '../../store/plain-files.js';
 import { REGISTRATION_BACKUP } from '../../store/registration.js';
@@ -26,8 +26,6 @@ export async function undoAsPlainFiles(
 ): Promise<Partial<UndoResult>> {
   const { id, container } = attempt.intent;
   const [folder, history] = [undoing.locate(container), await openHistory(id)];
-  const isSound = history?.intact.length && isPackWhole(history);
-  const objectFolders = [...remains.objectFolders, ...(isSound ? [history.filesFolder] : [])];
   let versions: string[] = [];
   const undone = await rebuildCheckout(attempt, undoing, {
     async build(staging, backup) {
@@ -43,7 +41,7 @@ export async function undoAsPlainFiles(
       const taken = await Tree.with(staging, async (tree) =>
         (await tree.listFiles()).map((file) => file.path),
       );
-      versions = await writeStoredVersions(staging, { ...remains, objectFolders, taken });
+      versions = await writeStoredVersions(staging, { ...remains, history, taken });
       await syncTree(staging);
       await publish(path.join(backup.folder, PLAIN_FILES_MARK), (await Tree.summarize(staging)).fingerprint);
     },

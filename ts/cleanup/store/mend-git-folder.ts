@@ -1,0 +1,57 @@
+// Mends the copy of a git folder that lacks its damaged files. `lost` names those, relative to the git folder.
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { Head } from '../../git/head.js';
+import type { WorkingTree } from '../../git/listing.js';
+import { readReflogFile } from '../../git/reflogs.js';
+import { git, gitText } from '../../git/run.js';
+import { toBytes } from '../../system/path-bytes.js';
+import { SLOW } from './history.js';
+import { writeStoredVersions } from './plain-files.js';
+
+const INDEX_FILE = /^index$|^sharedindex\./;
+
+/** A ref is put where its reflog last had it, and so is HEAD unless `head` knows better. */
+export async function mendRefs(gitFolder: string, lost: readonly string[], head?: Head): Promise<void> {
+  for (const ref of lost.filter((name) => name === 'HEAD' || name.startsWith('refs/'))) {
+    const logged = (await readReflogFile(path.join(gitFolder, 'logs', ref))).at(-1)?.commit;
+    const known = ref === 'HEAD' && (head?.branch ? `ref: refs/heads/${head.branch}` : head?.commit);
+    const [file, value] = [path.join(gitFolder, ref), known || logged];
+    if (!value) continue;
+    await mkdir(toBytes(path.dirname(file)), { recursive: true });
+    await writeFile(toBytes(file), toBytes(`${value}\n`));
+  }
+}
+
+/** An index that git cannot use is made again from `commit`. */
+export async function mendIndex(
+  gitFolder: string,
+  lost: readonly string[],
+  { commit, hasLostObjects }: { commit: string | null; hasLostObjects: boolean },
+): Promise<void> {
+  if (!hasLostObjects && !lost.some((name) => INDEX_FILE.test(name))) return;
+  const walk = ['--git-dir=.', 'rev-list', '--single-worktree', '--quiet', '--objects', '--indexed-objects'];
+  const { exitCode } = await git(gitFolder, [...walk, ...(commit ? [`^${commit}^{tree}`] : [])], {
+    ...SLOW,
+    accept: [128],
+  });
+  if (exitCode === 0 && !lost.includes('index')) return;
+  await rm(path.join(gitFolder, 'index'), { force: true });
+  await git(gitFolder, ['--git-dir=.', 'read-tree', commit ?? '--empty'], SLOW);
+}
+
+/** If the index was damaged, writes out the stored blobs that only it had named. */
+export async function writeNamelessFiles(
+  { path: folder, gitFolder }: WorkingTree,
+  lost: readonly string[],
+  objectFolders: string[],
+): Promise<void> {
+  if (!lost.some((name) => INDEX_FILE.test(name))) return;
+  const isSha256 =
+    (await gitText(gitFolder, ['--git-dir=.', 'rev-parse', '--show-object-format'])) === 'sha256';
+  await writeStoredVersions(
+    folder,
+    { objectFolders, gitFolder, head: null, isSha256, taken: [] },
+    { onlyUnnamed: true },
+  );
+}
