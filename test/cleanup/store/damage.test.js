@@ -116,12 +116,28 @@ test("damage to one of a save's packs does not cost the other", async (t) => {
   t.is(sh(folder, 'cat coppice-earlier-versions/*/a | sort'), 'first\nsecond');
 });
 
-test('an undo that finds nothing names a damaged list of saves', async (t) => {
+for (const [what, harm] of Object.entries({ damaged: damage, missing: rmSync })) {
+  for (const list of ['checkout.json', 'checkout.spare.json']) {
+    test(`a ${what} ${list} costs no save`, async (t) => {
+      const [{ worktree }, other] = [finishedWorktree(), finishedWorktree().worktree];
+      for (const folder of [worktree, other]) sh(folder, 'echo draft > notes');
+      await save({ paths: [worktree] });
+      harm(sh(stateFile('saves'), `ls "$PWD"/*/${list}`));
+      // Any save clears away the shelves that have no list.
+      await save({ paths: [other] });
+      rmSync(worktree, { recursive: true });
+      await undo(worktree);
+      t.is(sh(worktree, 'cat notes'), 'draft');
+    });
+  }
+}
+
+test('an undo that finds nothing names a list of saves whose two copies are damaged', async (t) => {
   const { worktree } = finishedWorktree();
   sh(worktree, WORK);
   await save({ paths: [worktree] });
-  damage(sh(stateFile('saves'), 'ls "$PWD"/*/checkout.json'));
-  await t.throwsAsync(undo(worktree), { code: 'nothing_to_undo', message: /Cannot read .*checkout\.json/ });
+  for (const list of sh(stateFile('saves'), 'ls "$PWD"/*/checkout*.json').split('\n')) damage(list);
+  await t.throwsAsync(undo(worktree), { code: 'nothing_to_undo', message: /Cannot read .*checkout.*\.json/ });
 });
 
 test("a submodule's files come back past a damaged manifest", async (t) => {

@@ -18,7 +18,7 @@ import { INCOMING } from './intake.js';
 import { partsName, placeOnShelf, readParts } from './parts.js';
 import {
   currentSave,
-  LIST_NAME,
+  LIST_NAMES,
   readShelves,
   type Save,
   savesFolder,
@@ -80,9 +80,8 @@ export function savesToThin({ saves, current }: Shelf, nowMs: number): Save[] {
 export async function keepInBounds({ saveCapBytes }: Settings): Promise<void> {
   for (const name of namesIn(savesFolder())) {
     const folder = path.join(savesFolder(), name);
-    if (/^[\da-f]{16}$/.test(name) && !(await exists(path.join(folder, LIST_NAME)))) {
-      await deleteOwnFolder(folder);
-    }
+    const lists = await Promise.all(LIST_NAMES.map((list) => exists(path.join(folder, list))));
+    if (/^[\da-f]{16}$/.test(name) && !lists.includes(true)) await deleteOwnFolder(folder);
   }
   const shelves = await readShelves();
   const nowMs = await witnessedNowMs(
@@ -116,7 +115,7 @@ export async function dropSaves(shelf: Shelf, dropped: readonly Save[]): Promise
   shelf.saves = shelf.saves.filter((save) => !dropped.some(({ id }) => id === save.id));
   if (shelf.current !== null && !currentSave(shelf)) Object.assign(shelf, { current: null, look: null });
   if (shelf.saves.length === 0 && shelf.look === null && shelf.problem === null) {
-    await unlessMissing(unlink(path.join(folder, LIST_NAME)));
+    for (const list of LIST_NAMES) await unlessMissing(unlink(path.join(folder, list)));
     await deleteOwnFolder(folder);
     if (await exists(path.dirname(folder))) await syncFolder(path.dirname(folder));
   } else {
@@ -167,7 +166,7 @@ function leastWanted(shelves: readonly Shelf[], nowMs: number): [Shelf | undefin
 
 async function sweep(shelf: Shelf): Promise<void> {
   const folder = shelfFolder(shelf.path);
-  const needed = new Set([LIST_NAME, INCOMING, 'files', 'objects']);
+  const needed = new Set([...LIST_NAMES, INCOMING, 'files', 'objects']);
   for (const { id } of shelf.saves) {
     let backups;
     try {

@@ -14,7 +14,11 @@ import { HOUR_MS } from '../../../system/units.js';
 import { namesIn } from '../../../system/small-file.js';
 import { parseStored } from '../parse-stored.js';
 
-export const LIST_NAME = 'checkout.json';
+const LIST_NAME = 'checkout.json';
+// Only the list says what a shelf holds, so damage to a single copy would cost every save.
+const SPARE_NAME = 'checkout.spare.json';
+/** In the order of their writes, so that the spare is never the older. */
+export const LIST_NAMES = [SPARE_NAME, LIST_NAME];
 const VERSION = 1;
 
 const Hex = v.pipe(v.string(), v.regex(/^[\da-f]+$/));
@@ -110,8 +114,9 @@ export async function readShelves(onError?: (error: unknown) => void): Promise<S
   return shelves.flatMap((shelf) => shelf ?? []);
 }
 
-export function writeShelf(shelf: Shelf): Promise<void> {
-  return publish(path.join(shelfFolder(shelf.path), LIST_NAME), `${JSON.stringify(shelf)}\n`);
+export async function writeShelf(shelf: Shelf): Promise<void> {
+  const text = `${JSON.stringify(shelf)}\n`;
+  for (const name of LIST_NAMES) await publish(path.join(shelfFolder(shelf.path), name), text);
 }
 
 export function currentSave({ saves, current }: Shelf): Save | undefined {
@@ -144,8 +149,15 @@ export async function whileSavesAreLocked<T>(work: () => Promise<T>, signal?: Ab
   return withLock(savesFolder(), work, { isFolder: true, waitMs: HOUR_MS, signal });
 }
 
-async function readList(folder: string): Promise<Shelf | null> {
-  const file = path.join(folder, LIST_NAME);
+function readList(folder: string): Promise<Shelf | null> {
+  return readCopy(folder, LIST_NAME).then(
+    (shelf) => shelf ?? readCopy(folder, SPARE_NAME),
+    async (error: unknown) => (await readCopy(folder, SPARE_NAME)) ?? Promise.reject(error),
+  );
+}
+
+async function readCopy(folder: string, name: string): Promise<Shelf | null> {
+  const file = path.join(folder, name);
   const text = await readLine(file);
   if (text === null) return null;
   return parseStored(file, text, {
