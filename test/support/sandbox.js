@@ -27,6 +27,9 @@ const COVER_ENGINES = `for socket in /run/docker.sock /run/podman/*.sock /run/us
   do [ ! -S "$socket" ] || mount --bind /dev/null "$socket" || exit; done`;
 // The shell stays as PID 1, to reap orphans.
 const INIT = ['sh', '-c', `${COVER_ENGINES}; "$@"; exit $?`, 'init'];
+// Tests mount over the temporary folders, and coppice searches them, so a checkout in one is shown elsewhere.
+const ELSEWHERE = '/srv/';
+const MOVE_CHECKOUT = ['sh', '-c', `mount --rbind . ${ELSEWHERE} && cd ${ELSEWHERE} && exec "$@"`, 'sh'];
 const NOBODY = 65_534;
 const TESTED_PARTS = ['package.json', 'dist', 'docs', 'native/built', 'node_modules', 'test'];
 
@@ -41,10 +44,15 @@ export async function runSandboxed(command, { asRoot = false, offline = false, i
   const folder = realpathSync(mkdtempSync(path.join(os.tmpdir(), 'coppice-test-')));
   chmodSync(folder, 0o755);
   const { cwd, node } = wrapper === AS_ROOT ? openToOthers(folder) : { cwd: root, node: process.execPath };
-  const words = command.map((word) => (word === process.execPath ? node : word));
-  const [program, ...args] = wrapper ? [...wrapper, ...INIT, ...words] : words;
+  const isMoved = wrapper && cwd === root && /^(?:\/var)?\/tmp\//.test(root);
+  const asSeen = (text) => (isMoved ? text.replaceAll(root, ELSEWHERE) : text);
+  const words = command.map((word) => asSeen(word === process.execPath ? node : word));
+  const [program, ...args] = wrapper
+    ? [...wrapper, ...(isMoved ? MOVE_CHECKOUT : []), ...INIT, ...words]
+    : words;
+  const variables = Object.entries(scratchEnvironment(folder, cwd));
   const env = {
-    ...scratchEnvironment(folder, cwd),
+    ...Object.fromEntries(variables.map(([name, value]) => [name, asSeen(value)])),
     ...(wrapper && { COPPICE_SCOPE: 'namespace', TEST_SANDBOX: '1' }),
     ...(wrapper === OFFLINE && { TEST_OFFLINE: '1' }),
   };
