@@ -72,7 +72,8 @@ async function dropFromReftable(gitFolder: string, refs: readonly string[]): Pro
 async function missingOf(gitFolder: string, objects: readonly string[]): Promise<Set<string>> {
   if (objects.length === 0) return new Set();
   const found = await gitLines(gitFolder, ['--git-dir=.', 'cat-file', '--batch-check=%(objectname)'], {
-    input: `${objects.join('\n')}\n`,
+    // A tag leads nowhere without its commit.
+    input: objects.map((object) => `${object}^{}\n`).join(''),
   });
-  return new Set(objects.filter((object, at) => found[at] !== object));
+  return new Set(objects.filter((_, at) => found[at]?.endsWith(' missing')));
 }

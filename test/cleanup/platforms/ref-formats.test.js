@@ -1,7 +1,7 @@
 // Git keeps refs in files or in a reftable, and a new clone need not do as the old one did.
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { show, undo } from '../../../dist/index.js';
+import { save, show, undo } from '../../../dist/index.js';
 import { setVariable } from '../../support/cleanup.js';
 import { testIf } from '../../support/needs.js';
 import { git } from '../../support/repositories.js';
@@ -135,3 +135,34 @@ test('a git that cannot write a reflog gives the branch back, and names the stor
   t.true(scene.isThere());
   t.regex(sh('/', `cat ${lost[0]}`), /\tcommit: Draft\n.*\tcommit \(amend\): Done$/);
 });
+
+const STASH = 'echo $$ >> package.json; git stash -q';
+const HELD_BY_REFS = {
+  stashes: `${STASH}; echo more > more; git stash -qu`,
+  'a tag of a tag of a pushed commit':
+    'git branch other; git tag -am First v2; git tag -fam Second v2 v2 2>&1',
+  notes: 'git notes add -m First; git notes add -fm Second 2>&1',
+  "a tool's refs": `echo edit >> package.json; git update-ref refs/backup/commit $(git stash create); git add .
+    git update-ref refs/backup/tree $(git write-tree); git reset -q --hard`,
+  "another branch's reflog": `git branch side $(git commit-tree -m Gone -p HEAD HEAD^{tree}); git branch -f side`,
+};
+
+for (const format of ['files', 'reftable']) {
+  for (const [what, script] of Object.entries(HELD_BY_REFS)) {
+    test(`a primary checkout with refs in ${format} and nothing but ${what} comes back from a save`, async (t) => {
+      const { repository } = arrangeIn(t, format, 'branch');
+      sh(
+        repository,
+        `git branch -D topic; git reflog expire --expire=all --all; rm -f .git/*_HEAD; ${script}`,
+      );
+      const look = () =>
+        sh(repository, 'git for-each-ref; git reflog --all; git rev-list --objects --all --reflog | sort');
+      const before = look();
+      t.like((await save({ paths: [repository] })).checkouts, [{ result: 'saved', gaps: [] }]);
+      rmSync(repository, { recursive: true });
+      t.like(await undo(repository), { lost: [], missing: null });
+      t.is(look(), before);
+      t.is(sh(repository, 'git fsck --no-dangling && git gc -q'), '');
+    });
+  }
+}

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { forget } from '../../../dist/cleanup/commands/journal.js';
 import { isSameFolder } from '../../../dist/cleanup/commands/saves/look.js';
 import { readSavesStatus } from '../../../dist/cleanup/commands/saves/status.js';
-import { partsName, placesOfSave } from '../../../dist/cleanup/store/saves/parts.js';
+import { partsNames, placesOfSave } from '../../../dist/cleanup/store/saves/parts.js';
 import { readShelves, shelfFolder } from '../../../dist/cleanup/store/saves/shelf.js';
 import { find, history, remove, save, undo, undoFile } from '../../../dist/index.js';
 import { writeSettings } from '../../support/cleanup.js';
@@ -176,7 +176,8 @@ test('`undo --file` gives the newest version, after an undo beside the checkout 
 const garble = (file) => (rmSync(file), writeFileSync(file, 'garbled'.repeat(20)));
 const indexOf = (shelf, id) => placesOfSave(shelf, id).repositories[0].indexFile;
 const DAMAGE = {
-  'its list of files is damaged': (shelf, id) => garble(path.join(shelfFolder(shelf.path), partsName(id))),
+  'both lists of its files are damaged': (shelf, id) =>
+    partsNames(id).map((name) => garble(path.join(shelfFolder(shelf.path), name))),
   'its index is damaged': (shelf, id) => garble(indexOf(shelf, id)),
   'its index is missing': (shelf, id) => rmSync(indexOf(shelf, id)),
 };

@@ -58,3 +58,21 @@ test('a shallow clone with a submodule', async (t) => {
   sh(clone, 'git commit -q --allow-empty -m Own; echo edit >> lib/package.json');
   await assertComesBack(t, clone);
 });
+
+test("others' tags are no work, and one whose commit no remote has any more is reported", async (t) => {
+  freshHome();
+  const repository = makeRepository();
+  const remote = addRemote(repository);
+  sh(
+    repository,
+    `gone=$(git commit-tree -m Gone -p HEAD HEAD^{tree}); git push -q origin $gone:refs/heads/gone
+    for tag in "v1 HEAD" "v2 $gone"; do GIT_COMMITTER_EMAIL=other@localhost git tag -am Tag $tag; done`,
+  );
+  t.like((await save({ paths: [repository] })).checkouts, [{ result: 'nothing' }]);
+  sh(repository, 'echo notes > notes');
+  await save({ paths: [repository] });
+  rmSync(repository, { recursive: true });
+  sh(remote, 'git --git-dir=. branch -D gone');
+  t.deepEqual((await undo(repository)).lost, [path.join(repository, '.git/refs/tags/v2')]);
+  t.is(sh(repository, 'git gc -q && git fsck --no-dangling && git tag'), 'v1');
+});

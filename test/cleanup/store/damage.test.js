@@ -8,7 +8,7 @@ import { testIf } from '../../support/needs.js';
 import { coppice } from '../../support/programs.js';
 import { addRemote, collectGarbage, makeRepository } from '../../support/repositories.js';
 import { freshHome, scratchFolder } from '../../support/scratch.js';
-import { removed, WORK } from './removals.js';
+import { arrange, removed, WORK } from './removals.js';
 
 const test = testIf(
   Boolean(process.env.TEST_SANDBOX) && existsSync(`${process.env.TEST_NEW_GIT}/git`),
@@ -75,12 +75,24 @@ for (const [piece, { costs, isMended, script = ':', format = 'files' }] of Objec
   }
 }
 
+async function removedClone(t, script) {
+  freshHome();
+  const { folder } = arrange(t, 'clone', scratchFolder());
+  sh(folder, script);
+  await coppice(['remove', folder, '--yes']);
+  return { folder, saved: (await history()).entries[0].saved.folder };
+}
+
 /** As a removal's, the backups of a save lie in `saved/ID` once it has been undone. */
-async function savedPrimary() {
+async function savedPrimary(script = ':') {
   freshHome();
   const folder = makeRepository();
   addRemote(folder);
-  sh(folder, `git switch -qc topic; ${WORK}; ${ONLY_STAGED}`);
+  sh(
+    folder,
+    `git switch -qc topic; ${WORK}; ${script}
+${ONLY_STAGED}`,
+  );
   const [{ id }] = (await save({ paths: [folder] })).checkouts;
   rmSync(folder, { recursive: true });
   await undo(folder, { to: scratchFolder() });
@@ -116,8 +128,11 @@ test("damage to one of a save's packs does not cost the other", async (t) => {
   t.is(sh(folder, 'cat coppice-earlier-versions/*/a | sort'), 'first\nsecond');
 });
 
-for (const [what, harm] of Object.entries({ damaged: damage, missing: rmSync })) {
-  for (const list of ['checkout.json', 'checkout.spare.json']) {
+const misspell = (file) =>
+  writeFileSync(file, readFileSync(file, 'latin1').replace(/topic|^\W/, 'topiq'), 'latin1');
+
+for (const [what, harm] of Object.entries({ damaged: damage, missing: rmSync, misspelt: misspell })) {
+  for (const list of ['checkout.json', 'checkout.spare.json', '*.json.gz', '*.spare.gz']) {
     test(`a ${what} ${list} costs no save`, async (t) => {
       const [{ worktree }, other] = [finishedWorktree(), finishedWorktree().worktree];
       for (const folder of [worktree, other]) sh(folder, 'echo draft > notes');
@@ -128,6 +143,51 @@ for (const [what, harm] of Object.entries({ damaged: damage, missing: rmSync }))
       rmSync(worktree, { recursive: true });
       await undo(worktree);
       t.is(sh(worktree, 'cat notes'), 'draft');
+    });
+  }
+}
+
+test('a save replaces the damaged copies that it would have used again', async (t) => {
+  const { worktree } = finishedWorktree();
+  sh(worktree, WORK);
+  await save({ paths: [worktree] });
+  for (const file of sh(stateFile('saves'), 'find "$PWD"/*/files "$PWD"/*/objects -type f -size +0').split(
+    '\n',
+  )) {
+    damage(file);
+  }
+  sh(worktree, 'touch notes');
+  await save({ paths: [worktree] });
+  rmSync(worktree, { recursive: true });
+  t.like(await undo(worktree), { lost: [], missing: null });
+  t.is(sh(worktree, 'cat a notes'), 'edited\nnotes');
+});
+
+const REF_FILES = {
+  'packed-refs': { format: 'files' },
+  HEAD: { format: 'reftable' },
+  'refs/heads': { format: 'reftable' },
+  'reftable/tables.list': { format: 'reftable' },
+  'reftable/*.ref': { format: 'reftable', isPlain: true },
+  config: { format: 'reftable', isPlain: true },
+};
+
+for (const [piece, { format, isPlain }] of Object.entries(REF_FILES)) {
+  for (const kind of ['clone', 'clone with no home', 'primary checkout']) {
+    test(`a ${kind} with refs in ${format} keeps its commits without its ${piece}`, async (t) => {
+      setVariable(t, 'GIT_DEFAULT_REF_FORMAT', format);
+      const script = `git worktree add -q ../side; (cd ../side; echo aside > b; git add b; git commit -qm Side); git worktree remove ../side
+        git pack-refs --all; ${kind === 'clone with no home' ? 'rm -rf ../app' : ''}`;
+      const isClone = kind !== 'primary checkout';
+      const { folder, saved } = await (isClone ? removedClone(t, script) : savedPrimary(script));
+      const gitFolder = isClone ? 'worktree/files/.git' : 'registration/files';
+      rmSync(sh(saved, `ls "$PWD"/${gitFolder}/${piece} | head -1`));
+      const { lost, missing } = await undo(folder);
+      t.deepEqual([lost.length > 0, missing !== null], [true, Boolean(isPlain)]);
+      const read = isPlain
+        ? 'find . -name b -exec cat {} +'
+        : 'git fsck --no-dangling; git gc -q; git show side:b';
+      t.is(sh(folder, `set -e; ${read}; cat a`), 'aside\nedited');
     });
   }
 }
@@ -166,6 +226,35 @@ test('files are taken out past a damaged manifest, which is reported each time',
   const taken = await undoFile(folder, '.', { to: scratchFolder() });
   t.deepEqual([taken.lost, sh(taken.path, 'cat a s notes')], [[manifest], 'edited\nonly-staged\nnotes']);
   t.deepEqual((await undo(folder)).lost, [manifest]);
+});
+
+for (const [kind, piece] of [
+  ['clone', 'worktree'],
+  ['orphan', 'worktree'],
+  ['worktree', 'worktree'],
+  ['worktree', 'registration'],
+  ['worktree', 'history'],
+  ['branch', 'history'],
+  ['registration', 'registration'],
+]) {
+  test(`a ${kind} comes back without its ${piece} manifest`, async (t) => {
+    const { repository, folder, saved, look, before } = await removed(t, kind);
+    const manifest = path.join(saved, piece, 'manifest.json');
+    rmSync(manifest);
+    collectGarbage(repository);
+    t.like(await undo(folder), { lost: [manifest], missing: null });
+    if (piece === 'worktree') t.is(sh(folder, 'cat notes'), 'notes');
+    else t.deepEqual(look(), before);
+  });
+}
+
+test('a copy of a registration that was cut short never takes the place of the whole one', async (t) => {
+  const { repository, folder, saved, look, before } = await removed(t, 'worktree');
+  const aside = path.join(repository, '.git/coppice', path.basename(saved));
+  sh(saved, `mkdir -p ${path.dirname(aside)}; cp -a registration/files ${aside}`);
+  sh(saved, 'rm registration/manifest.json registration/files/index');
+  t.like(await undo(folder), { lost: [], missing: null });
+  t.deepEqual(look(), before);
 });
 
 for (const kind of ['clone', 'orphan', 'branch', 'registration']) {

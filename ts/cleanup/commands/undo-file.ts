@@ -1,6 +1,6 @@
 // `undo --file`: finds a removal or a save, and copies one file or folder out of what it stored.
 import path from 'node:path';
-import { mendBackups } from '../store/mend.js';
+import { guessedManifestsOf, mendBackups } from '../store/mend.js';
 import { placesOf } from '../store/places.js';
 import type { ShelvedSave } from '../store/saves/shelf.js';
 import { whileStoreIsLocked } from '../store/store.js';
@@ -112,7 +112,8 @@ async function takeOutOf(
   }
   const home = repository === undefined ? intent.repository : await openRepository(repository);
   const known = knownOf(kinds, intent);
-  const damaged = await mendBackups(known);
+  await mendBackups(known);
+  const damaged = await guessedManifestsOf(id);
   const taken = await takeOut({
     id,
     file,

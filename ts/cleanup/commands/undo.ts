@@ -3,7 +3,7 @@
 // No setting is read, so that getting work back never depends on one.
 import path from 'node:path';
 import { hasBase, hasObjects, openHistory, storedObjectFolders } from '../store/history.js';
-import { damagedFilesOf, mendBackups } from '../store/mend.js';
+import { damagedFilesOf, guessedManifestsOf, mendBackups } from '../store/mend.js';
 import { moveIntoStore } from '../store/registration.js';
 import { whileStoreIsLocked } from '../store/store.js';
 import { openRepository, type Repository } from '../../git/worktrees.js';
@@ -61,7 +61,7 @@ async function undoWhileLocked(
     const repository = moved && intent.repository?.path === was?.path ? moved : intent.repository;
     const kind = kindOf(kinds, intent);
     const lost = (intent.save?.gaps ?? []).map((gap) => path.join(locate(intent.container), gap.path));
-    lost.push(...(await mendBackups(knownOf(kinds, intent))));
+    await mendBackups(knownOf(kinds, intent));
     const followers: UndoResult[] = [];
     const alsoBack: UndoResult['alsoBack'] = [];
     const undoFirst = async (follower: LoggedAttempt): Promise<void> => {
@@ -115,7 +115,9 @@ async function undoWhileLocked(
       if (repository && needsHistory) await moveIntoStore(intent.id, repository);
       return kind.undo(attempt, undoing).catch(async (error: unknown) => {
         const mayBeDamage = needsHistory && kind.undoWithoutBase && errorCode(error) === 'git_failed';
-        if (!mayBeDamage || lost.length + (await damagedFilesOf(intent.id)).length === 0) throw error;
+        if (!mayBeDamage) throw error;
+        const damaged = [lost, await guessedManifestsOf(intent.id), await damagedFilesOf(intent.id)];
+        if (damaged.flat().length === 0) throw error;
         return asPlainFiles(`What is stored is damaged, and git cannot use it: ${errorMessage(error)}`);
       });
     };
@@ -123,6 +125,7 @@ async function undoWhileLocked(
     const own = await ((await exists(lock))
       ? whileLocked(lock, { signal, progress: (_, folder) => progress('waiting', folder) }, work, HOUR_MS)
       : work());
+    lost.push(...(await guessedManifestsOf(intent.id)));
     return {
       version: REPORT_VERSION,
       path: locate(part.path),
@@ -171,7 +174,7 @@ function missingBase({ container }: IntentRecord, repository: Repository | null)
     'repository_missing',
     `No repository at ${repository?.path} has the commits that ${container} was built on.`,
     {
-      hint: `Fetch them and undo again, or name a clone that has them: ${suggestedCommand('coppice', 'undo', container, '--repository', 'NEW_PATH')}`,
+      hint: `Fetch them and undo again (a shallow clone needs --unshallow), or name a clone that has them: ${suggestedCommand('coppice', 'undo', container, '--repository', 'NEW_PATH')}`,
     },
   );
 }

@@ -6,30 +6,50 @@ import { git } from '../../git/run.js';
 import { errorCode } from '../../system/errors.js';
 import { stateFolder } from '../../system/folders.js';
 import { exists } from '../../system/paths.js';
+import { namesIn } from '../../system/small-file.js';
 import { guessLayout, type Known } from './guess-layout.js';
 import { openHistory, SLOW } from './history.js';
 import { MANIFEST_NAME } from './manifest.js';
 import { sealBackup } from './save.js';
-import { backupFolder, backupNamesOf, openBackup, readBackup } from './store.js';
+import { backupFolder, backupNamesOf, filesIn, openBackup, readBackup } from './store.js';
 
-// It stays, so that each later undo says again that the manifest is a guess.
-const DAMAGED_MANIFEST = 'manifest.damaged';
+// These stay, so that each later undo says again that the manifest is a guess.
+const DAMAGED_MARK = 'manifest.damaged';
+const MISSING_MARK = 'manifest.missing';
 
-/** The store must be locked. Returns the manifests that were damaged. */
-export async function mendBackups(known: Known): Promise<string[]> {
-  const damaged: string[] = [];
+/** The store must be locked, and the removal over. */
+export async function mendBackups(known: Known): Promise<void> {
   for (const name of await backupNamesOf(known.id)) {
     const folder = backupFolder(stateFolder(), known.id, name);
-    const [manifest, mark] = [path.join(folder, MANIFEST_NAME), path.join(folder, DAMAGED_MANIFEST)];
-    await readBackup(known.id, name).catch(async (error: unknown) => {
+    const manifest = path.join(folder, MANIFEST_NAME);
+    try {
+      if ((await readBackup(known.id, name)) || !(await needsManifest(folder))) continue;
+      await publish(path.join(folder, MISSING_MARK), '');
+    } catch (error) {
       if (errorCode(error) !== 'saved_files_damaged' || !(await exists(manifest))) throw error;
-      await publish(mark, await readFile(manifest));
-      await sealBackup([known.id, name], await guessLayout(known, name));
-    });
-    if (await exists(mark)) damaged.push(manifest);
+      await publish(path.join(folder, DAMAGED_MARK), await readFile(manifest));
+    }
+    await sealBackup([known.id, name], await guessLayout(known, name));
   }
   await mendPackIndexes(known.id);
-  return damaged;
+}
+
+export async function guessedManifestsOf(id: string): Promise<string[]> {
+  const folders = (await backupNamesOf(id)).map((name) => backupFolder(stateFolder(), id, name));
+  return folders
+    .filter((folder) => namesIn(folder).some((name) => name === DAMAGED_MARK || name === MISSING_MARK))
+    .map((folder) => path.join(folder, MANIFEST_NAME));
+}
+
+/** One that was found with no manifest may have been cut short. */
+export async function isKnownWhole(id: string, name: string): Promise<boolean> {
+  const backup = await readBackup(id, name);
+  return backup !== null && !(await exists(path.join(backup.folder, MISSING_MARK)));
+}
+
+/** A clone's own pack has none, and nor has a backup for whose first file there was no room. */
+async function needsManifest(folder: string): Promise<boolean> {
+  return path.basename(folder) === 'worktree' || (await filesIn(path.join(folder, 'files'))).length > 0;
 }
 
 /** The stored files of these backups that are missing, or differ from their hashes. */

@@ -16,9 +16,10 @@ import { makeFolders } from './copy.js';
 import { HISTORY_BACKUP, storeHistory } from './history.js';
 import { applyLayout } from './layout.js';
 import { MANIFEST_NAME } from './manifest.js';
+import { isKnownWhole } from './mend.js';
 import { copyFiles } from './restore.js';
 import { saveBackup } from './save.js';
-import { type Backup, backupFolder, deleteBackups, openBackup } from './store.js';
+import { type Backup, backupFolder, deleteBackups } from './store.js';
 
 export const REGISTRATION_BACKUP = 'registration';
 
@@ -48,7 +49,7 @@ export async function storeSetAside(key: string, { commonFolder }: Repository): 
   const [[id, suffix], aside] = [partsOf(key), asideFolder(commonFolder, key)];
   if (!(await exists(aside))) return;
   const name = REGISTRATION_BACKUP + suffix;
-  if (!(await openBackup(id, name))) {
+  if (!(await isKnownWhole(id, name))) {
     const [files, folders] = await Tree.with(aside, (tree) =>
       Promise.all([tree.listFiles(), tree.listFolders()]),
     );
@@ -78,7 +79,7 @@ export async function storeSetAside(key: string, { commonFolder }: Repository): 
 export async function moveIntoStore(key: string, repository: Repository): Promise<void> {
   const [id, suffix] = partsOf(key);
   const { refs, held } = await readRescueRefs(repository.commonFolder, key);
-  if (refs.length > 0 && !(await openBackup(id, HISTORY_BACKUP + suffix))) {
+  if (refs.length > 0 && !(await isKnownWhole(id, HISTORY_BACKUP + suffix))) {
     await storeHistory(id, repository, held, HISTORY_BACKUP + suffix);
   }
   await storeSetAside(key, repository);

@@ -1,10 +1,9 @@
 // Reads the three parts of a save: a checkout's own files, its git folder and its own objects.
-import path from 'node:path';
 import { namesOfWork } from '../../store/about.js';
 import { type SavedFile, toManifest } from '../../store/manifest.js';
-import { hashOfEntry, type Intake } from '../../store/saves/intake.js';
+import type { Intake } from '../../store/saves/intake.js';
 import { reuseHistory, takeHistory } from '../../store/saves/packs.js';
-import { type Parts, placeOnShelf } from '../../store/saves/parts.js';
+import type { Parts } from '../../store/saves/parts.js';
 import type { Save } from '../../store/saves/shelf.js';
 import type { Checkout } from '../../facts/target.js';
 import { CoppiceError } from '../../../system/errors.js';
@@ -47,7 +46,7 @@ export async function gatherParts(
   );
   const isGitAsBefore = earlier?.parts.gitDigest === gitDigest && earlier.save.gapCount === 0;
   const ownHistory = isGitAsBefore && plan.hasFiles ? null : await ownHistoryOf(checkout);
-  if (!plan.hasFiles && ownHistory?.own.length === 0) return null;
+  if (!plan.hasFiles && !ownHistory?.hasWork) return null;
 
   const gitFiles = git.files.map((file) => ({ ...file, role: 'own' as const }));
   const needed = gitFiles.filter((file) => NEEDED_BY_GIT.test(file.path));
@@ -123,8 +122,7 @@ function wholeIndexOf(intake: Intake, { save, parts }: Earlier): SavedFile | und
   const [index, ...shared] = files.filter(
     (file) => file.path === 'index' || file.path.startsWith('sharedindex'),
   );
-  const isSound =
-    index && hashOfEntry(path.join(intake.shelf, placeOnShelf('registration', index)), true) === index.sha256;
+  const isSound = index && intake.holds('registration', index);
   return isSound && shared.length === 0 && !save.gaps.some(({ why }) => why === 'changing')
     ? index
     : undefined;

@@ -1,5 +1,5 @@
 // Works out what exists only in a checkout, as a removal would, but for its caches. Changes nothing.
-import { baseTipsOf, listOwnHistory, type OwnHistory, SLOW } from '../../store/history.js';
+import { baseTipsOf, listOwnHistory, type OwnHistory } from '../../store/history.js';
 import { describeLayout } from '../../store/layout.js';
 import type { Layout } from '../../store/manifest.js';
 import type { FileToSave } from '../../store/save.js';
@@ -12,9 +12,10 @@ import { stagedIn } from '../../facts/staged.js';
 import type { Checkout } from '../../facts/target.js';
 import { readBranches } from '../../../git/branches.js';
 import { findHeldObjects } from '../../../git/rescue.js';
-import { gitLines, gitText } from '../../../git/run.js';
+import { gitText } from '../../../git/run.js';
 import { checkoutFactsOf } from '../../removal/checkout/save.js';
 import { type Summary, Tree } from '../../../system/tree.js';
+import { findHeldByRefs } from './held-by-refs.js';
 import { digestOf } from './look.js';
 
 const IN_GIT_FOLDER = /(^|\/)\.git(\/|$)/;
@@ -84,41 +85,32 @@ export async function planSave(pass: Pass, checkout: Checkout): Promise<SavePlan
 
 /**
  * A worktree's history stands on its repository's default branch. A primary checkout takes its repository with it
- * when it goes, so its history stands only on a remote, and has every branch and tag.
+ * when it goes, so its history stands only on a remote, and has all that its refs and their reflogs hold.
  */
 export async function ownHistoryOf({
   repository,
   gitFolder,
   isPrimary,
-}: Checkout): Promise<OwnHistory & { commits: number; subject: string | null }> {
-  const ask = (...args: string[]): Promise<string[]> => gitLines(gitFolder, ['--git-dir=.', ...args], SLOW);
+}: Checkout): Promise<OwnHistory & { hasWork: boolean; commits: number; subject: string | null }> {
   const [held, baseTips] = await Promise.all([
     findHeldObjects(gitFolder),
     readBranches(repository).then((branches) => baseTipsOf(branches, { mayBeLocal: !isPrimary })),
   ]);
-  const tips = isPrimary
-    ? [
-        ...(await ask('rev-list', '--no-walk', '--branches')),
-        ...(await ask('rev-list', '--tags', '--not', '--remotes')),
-      ]
-    : [];
-  const commits = [...new Set([...held.commits, ...tips])];
+  const byRefs = isPrimary ? await findHeldByRefs(gitFolder) : null;
+  const commits = [...new Set([...held.commits, ...(byRefs?.commits ?? [])])];
+  const others = [...held.others, ...(byRefs?.others ?? [])];
   // A whole repository is worth more than a paused operation in it, so it never waits for that one's commits.
   const needed = isPrimary ? [] : (held.needed ?? []);
-  const found = await listOwnHistory(repository, { ...held, commits, needed }, baseTips);
+  const found = await listOwnHistory(repository, { ...held, commits, others, needed }, baseTips);
   const own = new Set(found.own);
-  const tags = isPrimary
-    ? await ask('for-each-ref', '--format=%(objectname) %(*objectname)', 'refs/tags')
-    : [];
-  for (const [tag = '', target = ''] of tags.map((line) => line.split(' '))) {
-    if (own.has(target)) found.own.push(tag);
-  }
   // Git gives a name, which may be empty, after each tree and blob.
   const loose = new Set(found.loose);
   const [newest, ...older] = [...own].filter((line) => !line.includes(' ') && !loose.has(line));
   const log = ['--git-dir=.', 'log', '-1', '--no-show-signature', '--format=%s'];
   return {
     ...found,
+    own: [...found.own, ...(byRefs?.tags ?? [])],
+    hasWork: own.size > 0 || byRefs?.hasOwnTag === true,
     commits: newest ? older.length + 1 : 0,
     subject: newest ? await gitText(gitFolder, [...log, newest, '--']) : null,
   };

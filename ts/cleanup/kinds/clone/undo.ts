@@ -3,7 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import * as v from 'valibot';
 import { checkOutAll } from '../../store/checkouts.js';
-import { mendIndex, mendRefs, writeNamelessFiles } from '../../store/mend-git-folder.js';
+import { mendAllRefs, mendIndex, writeNamelessFiles } from '../../store/mend-git-folder.js';
 import { openBackup } from '../../store/store.js';
 import type { LoggedAttempt } from '../../../engine/journal/attempts.js';
 import type { Undoing } from '../../../engine/kind.js';
@@ -15,6 +15,8 @@ import { WORKTREE_BACKUP } from '../../removal/checkout/save.js';
 import { undoStandalone } from '../../removal/checkout/standalone.js';
 import { undoAsPlainFiles } from '../../removal/checkout/undo-plain.js';
 import { mendObjects, restoreObjects, storedObjects } from './objects.js';
+
+const SHA256_OBJECT = /^\.git\/objects\/.*[\da-f]{62}/;
 
 /** Its `repository` is its home, if that keeps any of its objects, and `shared` reaches those. */
 export const CloneIntent = v.object({
@@ -35,7 +37,7 @@ export async function undoClone(
     const folders = backup.manifest.folders.filter((each) => each.path.startsWith('.git/'));
     for (const each of folders) await mkdir(toBytes(path.join(staged.path, each.path)), { recursive: true });
     const lost = backup.lost.flatMap((file) => /^\.git\/(.+)/s.exec(file.path)?.[1] ?? []);
-    await mendRefs(gitFolder, lost);
+    await mendAllRefs(gitFolder, lost);
     const damaged = await mendObjects(id, shared[0]?.length === 64);
     if (undoing.repository) await restoreObjects(id, staged, undoing.repository, shared);
     if (lost.length > 0 && damaged.length === 0) {
@@ -58,10 +60,16 @@ export async function undoCloneAsPlainFiles(
   undoing: Undoing,
 ): Promise<Partial<UndoResult>> {
   const { id, shared } = attempt.intent;
-  const gitFolder = path.join((await openBackup(id, WORKTREE_BACKUP))?.filesFolder ?? '', '.git');
-  const isSha256 = shared[0]?.length === 64;
+  const backup = await openBackup(id, WORKTREE_BACKUP, { verify: true });
+  const gitFolder = path.join(backup?.filesFolder ?? '', '.git');
+  const isSha256 =
+    shared[0]?.length === 64 || backup?.intact.some((file) => SHA256_OBJECT.test(file.path)) === true;
   const damaged = await mendObjects(id, isSha256);
-  const objectFolders = damaged.length > 0 ? [] : [storedObjects(id)];
+  const isSound = damaged.length === 0 && !backup?.lost.some((file) => file.path.startsWith('.git/objects/'));
+  // A clone with no home was stored with its object folder.
+  const objectFolders = isSound
+    ? [shared.length > 0 ? storedObjects(id) : path.join(gitFolder, 'objects')]
+    : [];
   const undone = await undoAsPlainFiles(attempt, undoing, { gitFolder, head: null, isSha256, objectFolders });
   return { ...undone, lost: [...(undone.lost ?? []), ...damaged] };
 }

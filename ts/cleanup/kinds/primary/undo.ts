@@ -5,7 +5,7 @@ import { MAY_DOWNLOAD } from '../../store/check-out.js';
 import { checkOutAll, relinkSubmodules } from '../../store/checkouts.js';
 import { hasBase, restoreHistory, storedObjectFolders } from '../../store/history.js';
 import { damagedFilesOf } from '../../store/mend.js';
-import { mendIndex, mendRefs, writeNamelessFiles } from '../../store/mend-git-folder.js';
+import { mendAllRefs, mendIndex, writeNamelessFiles } from '../../store/mend-git-folder.js';
 import { REGISTRATION_BACKUP, registrationFolderOf, restoreRegistration } from '../../store/registration.js';
 import { openBackup } from '../../store/store.js';
 import type { LoggedAttempt } from '../../../engine/journal/attempts.js';
@@ -70,7 +70,7 @@ async function makeRepository(
   if (!registration) throw new CoppiceError('repository_missing', 'What was saved of its .git is gone.');
   const damaged = await restoreRegistration(registration, gitFolder);
   const lost = registration.lost.map((file) => file.path);
-  await mendRefs(gitFolder, lost, { commit, branch });
+  await mendAllRefs(gitFolder, lost, { commit, branch });
   await mkdir(path.join(gitFolder, 'objects', 'pack'), { recursive: true });
   // It may have kept its git folder elsewhere.
   await git(gitFolder, ['config', '--file', 'config', '--unset', 'core.worktree'], { accept: [5] });
@@ -96,6 +96,8 @@ async function makeRepository(
   await dropDanglingEntries(gitFolder, ['HEAD', ...refs]);
   await mendIndex(gitFolder, lost, { commit, hasLostObjects: damagedHistory.length > 0 });
   if (damagedHistory.length === 0) await writeNamelessFiles(staged, lost, await storedObjectFolders(id));
+  // A failure must come before the folder has its name, or plain files could not take its place.
+  await readHead(gitFolder);
   return [...damaged, ...damagedHistory, ...dropped.map((ref) => `.git/${ref}`)];
 }
 

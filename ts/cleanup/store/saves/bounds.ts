@@ -15,7 +15,7 @@ import { witnessedNowMs } from '../clock.js';
 import { dropUnsharedContents } from '../share.js';
 import { backupFolder, deleteBackups } from '../store.js';
 import { INCOMING } from './intake.js';
-import { partsName, placeOnShelf, readParts } from './parts.js';
+import { partsNames, placeOnShelf, readParts } from './parts.js';
 import {
   currentSave,
   LIST_NAMES,
@@ -175,7 +175,7 @@ async function sweep(shelf: Shelf): Promise<void> {
       // Nothing shows which files it needs, so all stay for as long as it does.
       return;
     }
-    needed.add(partsName(id));
+    for (const name of partsNames(id)) needed.add(name);
     for (const [name, { files }] of Object.entries(backups)) {
       for (const file of files) needed.add(placeOnShelf(name, file));
     }

@@ -1,4 +1,4 @@
-// Copies live files onto a shelf. A copy gets its name only once it is synced, so a name there can be trusted.
+// Copies live files onto a shelf. A copy gets its name only once it is synced.
 import { createHash } from 'node:crypto';
 import { type BigIntStats, lstatSync, readlinkSync } from 'node:fs';
 import path from 'node:path';
@@ -117,6 +117,13 @@ export class Intake {
     return taken.toSorted((left, right) => (left.path < right.path ? -1 : 1));
   }
 
+  /** A damaged copy does not count, since the checkout may still have the sound one. */
+  holds(backup: BackupName, file: SavedFile): boolean {
+    const stored = path.join(this.#shelf, placeOnShelf(backup, file));
+    const stats = statsOf(stored);
+    return stats?.size === BigInt(file.size) && hashOfEntry(stored, stats.isFile()) === file.sha256;
+  }
+
   /** For a file that was made in `incoming`. */
   adopt(backup: BackupName, copy: string, file: SavedFile): void {
     this.#waiting.set(placeOnShelf(backup, file), { copy, file });
@@ -157,8 +164,7 @@ export class Intake {
         role,
       };
       const place = placeOnShelf(backup, file);
-      const isKnown =
-        this.#waiting.has(place) || statsOf(path.join(this.#shelf, place))?.size === before.size;
+      const isKnown = this.#waiting.has(place) || this.holds(backup, file);
       if (file.sha256 && isKnown && isUnchanged(before, from)) return { file };
       if (reads === 1 && !this.reserveDisk(file.size)) {
         if (backup !== 'registration') return { why: 'no_room' };

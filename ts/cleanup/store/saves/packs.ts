@@ -55,7 +55,7 @@ export async function takeHistory(
 /** Whether an earlier save's backup can serve again as it is. If so, it has been given its room. */
 export function reuseHistory(intake: Intake, earlier: Manifest): boolean {
   return (
-    earlier.files.every((file) => isOnShelf(intake, file)) &&
+    earlier.files.every((file) => intake.holds('history', file)) &&
     intake.reserve(earlier.files.map(({ size }) => size))
   );
 }
@@ -85,7 +85,7 @@ function packsToKeep(
   const packs = groupBy(files, (file) => path.posix.parse(file.path).name)
     .flatMap((group) => {
       const index = group.find((file) => file.path.endsWith('.idx'));
-      if (!index || !group.every((file) => isOnShelf(intake, file))) return [];
+      if (!index || !group.every((file) => intake.holds('history', file))) return [];
       const objects = objectsInPack(readFileSync(path.join(intake.shelf, placeOnShelf('history', index))));
       return objects?.every((object) => wanted.has(object)) ? { group, objects } : [];
     })
@@ -95,10 +95,6 @@ function packsToKeep(
     kept: kept.flatMap(({ group }) => group),
     packed: new Set(kept.flatMap(({ objects }) => objects)),
   };
-}
-
-function isOnShelf(intake: Intake, file: SavedFile): boolean {
-  return statsOf(path.join(intake.shelf, placeOnShelf('history', file)))?.size === BigInt(file.size);
 }
 
 async function diskBytesOf(commonFolder: string, ids: readonly string[]): Promise<number> {

@@ -31,23 +31,29 @@ const Parts = v.object({
 export type Parts = v.InferOutput<typeof Parts>;
 export type BackupName = keyof Parts['backups'];
 
-export function partsName(id: string): string {
-  return `${id}.json.gz`;
+/** There are two copies, since nothing else has the names of a save's files. */
+export function partsNames(id: string): string[] {
+  return [`${id}.json.gz`, `${id}.spare.gz`];
 }
 
-export function writeParts(shelf: Shelf, id: string, parts: Parts): Promise<void> {
-  return publish(path.join(shelfFolder(shelf.path), partsName(id)), gzipSync(JSON.stringify(parts)));
+export async function writeParts(shelf: Shelf, id: string, parts: Parts): Promise<void> {
+  const packed = gzipSync(JSON.stringify(parts));
+  for (const name of partsNames(id)) await publish(path.join(shelfFolder(shelf.path), name), packed);
 }
 
 export function readParts(shelf: Shelf, id: string): Parts {
-  const file = path.join(shelfFolder(shelf.path), partsName(id));
-  try {
-    return v.parse(Parts, JSON.parse(gunzipSync(readFileSync(file)).toString()));
-  } catch (error) {
-    throw new CoppiceError('saved_files_damaged', `Cannot read ${file}: ${errorMessage(error)}`, {
-      hint: `Take another save, or give this one up: coppice history --forget ${id}`,
-    });
+  const folder = shelfFolder(shelf.path);
+  const failures: string[] = [];
+  for (const file of partsNames(id).map((name) => path.join(folder, name))) {
+    try {
+      return v.parse(Parts, JSON.parse(gunzipSync(readFileSync(file)).toString()));
+    } catch (error) {
+      failures.push(`Cannot read ${file}: ${errorMessage(error)}`);
+    }
   }
+  throw new CoppiceError('saved_files_damaged', failures[0] ?? '', {
+    hint: `Its files lie in ${folder}, without their names. Copy what you need, and then give it up: coppice history --forget ${id}`,
+  });
 }
 
 /** Where a file of a save lies, relative to its shelf. Packs keep their names, so that git can read them there. */

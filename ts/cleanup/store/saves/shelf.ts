@@ -8,6 +8,7 @@ import { withLock } from '../../../durable/lock.js';
 import { publish } from '../../../durable/publish.js';
 import { GapRecord, RepositoryRecord } from '../../../engine/journal/records.js';
 import { readLine } from '../../../git/read-line.js';
+import { CoppiceError } from '../../../system/errors.js';
 import { stateFolder } from '../../../system/folders.js';
 import { toBytes } from '../../../system/path-bytes.js';
 import { HOUR_MS } from '../../../system/units.js';
@@ -20,6 +21,7 @@ const SPARE_NAME = 'checkout.spare.json';
 /** In the order of their writes, so that the spare is never the older. */
 export const LIST_NAMES = [SPARE_NAME, LIST_NAME];
 const VERSION = 1;
+const LAST_KEY_SUM = /,"sum":"([\da-f]+)"\}$/;
 
 const Hex = v.pipe(v.string(), v.regex(/^[\da-f]+$/));
 
@@ -85,7 +87,7 @@ export function savesFolder(): string {
 }
 
 export function shelfFolder(checkout: string): string {
-  return path.join(savesFolder(), createHash('sha256').update(toBytes(checkout)).digest('hex').slice(0, 16));
+  return path.join(savesFolder(), hashOf(checkout));
 }
 
 /** An empty one, if the checkout has never been saved. */
@@ -115,7 +117,7 @@ export async function readShelves(onError?: (error: unknown) => void): Promise<S
 }
 
 export async function writeShelf(shelf: Shelf): Promise<void> {
-  const text = `${JSON.stringify(shelf)}\n`;
+  const text = `${JSON.stringify({ ...shelf, sum: hashOf(JSON.stringify(shelf)) })}\n`;
   for (const name of LIST_NAMES) await publish(path.join(shelfFolder(shelf.path), name), text);
 }
 
@@ -160,9 +162,15 @@ async function readCopy(folder: string, name: string): Promise<Shelf | null> {
   const file = path.join(folder, name);
   const text = await readLine(file);
   if (text === null) return null;
-  return parseStored(file, text, {
-    schema: Shelf,
-    newestVersion: VERSION,
-    hintIfDamaged: `Move ${folder} away, and saving starts afresh.`,
+  const hint = `Move ${folder} away, and saving starts afresh.`;
+  const shelf = parseStored(file, text, { schema: Shelf, newestVersion: VERSION, hintIfDamaged: hint });
+  const sum = LAST_KEY_SUM.exec(text)?.[1];
+  if (sum === undefined || sum === hashOf(text.replace(LAST_KEY_SUM, '}'))) return shelf;
+  throw new CoppiceError('saved_files_damaged', `Cannot read ${file}: it differs from its checksum`, {
+    hint,
   });
+}
+
+function hashOf(text: string): string {
+  return createHash('sha256').update(toBytes(text)).digest('hex').slice(0, 16);
 }
