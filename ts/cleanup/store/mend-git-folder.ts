@@ -10,7 +10,7 @@ import { CoppiceError } from '../../system/errors.js';
 import { toBytes } from '../../system/path-bytes.js';
 import { namesIn } from '../../system/small-file.js';
 import { asLines, SLOW } from './history.js';
-import { writeStoredVersions } from './plain-files.js';
+import { UNNAMED, writeStoredVersions } from './plain-files.js';
 import { filesIn } from './store.js';
 
 const INDEX_FILE = /^index$|^sharedindex\./;
@@ -89,6 +89,6 @@ export async function writeNamelessFiles(
   await writeStoredVersions(
     folder,
     { objectFolders, gitFolder, head: null, isSha256, taken: [] },
-    { onlyUnnamed: true },
+    (source) => source === UNNAMED,
   );
 }

@@ -17,7 +17,7 @@ import { isPackFile } from './saves/parts.js';
 import type { Backup } from './store.js';
 
 const EARLIER_VERSIONS = 'coppice-earlier-versions';
-const UNNAMED = 'unnamed';
+export const UNNAMED = 'unnamed';
 
 export interface Remains {
   objectFolders: string[];
@@ -42,7 +42,7 @@ interface Version {
 export async function writeStoredVersions(
   to: string,
   remains: Remains,
-  { onlyUnnamed = false } = {},
+  isWanted: (source: string) => boolean = () => true,
 ): Promise<string[]> {
   const { objectFolders, history, isSha256 } = remains;
   if (objectFolders.length === 0 && !history?.intact.length) return [];
@@ -60,7 +60,7 @@ export async function writeStoredVersions(
     }
     const objects = new Objects(scratch);
     try {
-      return await writeAll(to, objects, remains, onlyUnnamed);
+      return await writeAll(to, objects, remains, isWanted);
     } finally {
       await Promise.all(objects.sessions.map((session) => session.close()));
     }
@@ -71,7 +71,7 @@ async function writeAll(
   to: string,
   objects: Objects,
   remains: Remains,
-  onlyUnnamed: boolean,
+  isWanted: (source: string) => boolean,
 ): Promise<string[]> {
   const largeFileFolders = [
     ...remains.objectFolders,
@@ -84,7 +84,7 @@ async function writeAll(
   ];
   const written: string[] = [];
   for await (const version of versionsIn(objects, remains)) {
-    if (onlyUnnamed && version.source !== UNNAMED) continue;
+    if (!isWanted(version.source)) continue;
     const content = await objects.read(version.object);
     if (content === null || version.path.split('/').some((name) => ['..', '.git'].includes(name))) continue;
     const isFree =
@@ -122,7 +122,7 @@ async function* versionsIn(objects: Objects, { gitFolder, head }: Remains): Asyn
         const inside = path.posix.join(folder.name, name);
         if (mode === SUBMODULE_MODE || !isNew(inside, object)) continue;
         if (mode === FOLDER_MODE) unread.push({ name: inside, object });
-        else yield { source: commit.slice(0, 10), path: inside, mode, object };
+        else yield { source: sourceOf(commit), path: inside, mode, object };
       }
     }
   }
@@ -131,6 +131,10 @@ async function* versionsIn(objects: Objects, { gitFolder, head }: Remains): Asyn
   for (const object of ofType('blob').filter((each) => !named.has(each))) {
     yield { source: UNNAMED, path: object, mode: '100644', object };
   }
+}
+
+export function sourceOf(commit: string): string {
+  return commit.slice(0, 10);
 }
 
 async function commitsIn(

@@ -2,11 +2,11 @@
 import { namesOfWork } from '../../store/about.js';
 import { type SavedFile, toManifest } from '../../store/manifest.js';
 import type { Intake } from '../../store/saves/intake.js';
-import { reuseHistory, takeHistory } from '../../store/saves/packs.js';
+import { OBJECTS_GAP, reuseHistory, takeHistory } from '../../store/saves/packs.js';
 import type { Parts } from '../../store/saves/parts.js';
 import type { Save } from '../../store/saves/shelf.js';
 import type { Checkout } from '../../facts/target.js';
-import { CoppiceError } from '../../../system/errors.js';
+import { CoppiceError, errorCode } from '../../../system/errors.js';
 import { digestOf, type GitFolder, SHARED_INDEX } from './look.js';
 import { ownHistoryOf, type SavePlan } from './plan.js';
 
@@ -36,7 +36,8 @@ export async function gatherParts(
     git,
     head,
     earlier,
-  }: { plan: SavePlan; git: GitFolder; head: string | null; earlier: Earlier | null },
+    isLastTry,
+  }: { plan: SavePlan; git: GitFolder; head: string | null; earlier: Earlier | null; isLastTry: boolean },
 ): Promise<Taken | null> {
   const { indexDigest } = plan;
   const gitDigest = digestOf(
@@ -45,7 +46,20 @@ export async function gatherParts(
     git.files.flatMap((file) => (isIndex(file) ? [] : [file.path, file.size, file.modifiedNs])),
   );
   const isGitAsBefore = earlier?.parts.gitDigest === gitDigest && earlier.save.gapCount === 0;
-  const ownHistory = isGitAsBefore && plan.hasFiles ? null : await ownHistoryOf(checkout);
+  // History that git cannot read must not cost the files.
+  const readHistory = (): ReturnType<typeof ownHistoryOf> =>
+    ownHistoryOf(checkout).catch((error: unknown) => {
+      if (!isLastTry || !plan.hasFiles || errorCode(error) !== 'git_failed') throw error;
+      intake.gaps.push({ path: OBJECTS_GAP, why: 'unreadable' });
+      const history = {
+        repository: checkout.repository.path,
+        head,
+        base: head ? [head] : [],
+        isPartial: false,
+      };
+      return { own: [], loose: [], history, hasWork: false, commits: 0, subject: null };
+    });
+  const ownHistory = isGitAsBefore && plan.hasFiles ? null : await readHistory();
   if (!plan.hasFiles && !ownHistory?.hasWork) return null;
 
   const gitFiles = git.files.map((file) => ({ ...file, role: 'own' as const }));
@@ -64,7 +78,7 @@ export async function gatherParts(
       : await takeHistory(
           intake,
           checkout.repository.commonFolder,
-          ownHistory ?? (await ownHistoryOf(checkout)),
+          ownHistory ?? (await readHistory()),
           before,
         );
   const modules = gitFiles.filter((file) => file.path.startsWith('modules/'));

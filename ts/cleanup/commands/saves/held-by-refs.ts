@@ -1,10 +1,13 @@
 // What a repository's own refs and their reflogs hold: branches, tags, stashes, notes and any tool's refs.
-import { asLines, SLOW } from '../../store/history.js';
+import { SLOW } from '../../store/history.js';
 import { listReflogs } from '../../../git/reflogs.js';
 import type { HeldObjects } from '../../../git/rescue.js';
 import { gitLines } from '../../../git/run.js';
 
 const OWN_REFS = ['--exclude=refs/remotes/*', '--exclude=refs/prefetch/*', '--glob=refs/*'];
+// A crash or a file sync can leave a ref that git cannot read, and then the rest needs a save more than ever.
+const OPTIONS = { ...SLOW, env: { GIT_REF_PARANOIA: '0' } };
+const FIELDS = ['objecttype', 'objectname', 'type', 'object', 'taggeremail'];
 
 interface HeldByRefs extends Pick<HeldObjects, 'commits' | 'others'> {
   /** Every tag object, since nothing here shows which of them a remote has. */
@@ -14,15 +17,15 @@ interface HeldByRefs extends Pick<HeldObjects, 'commits' | 'others'> {
 }
 
 export async function findHeldByRefs(gitFolder: string): Promise<HeldByRefs> {
-  const ask = (args: string[], options = {}): Promise<string[]> =>
-    gitLines(gitFolder, ['--git-dir=.', ...args], { ...SLOW, ...options });
-  const format = '--format=%(objecttype)%09%(objectname)%09%(taggeremail)';
+  const ask = (args: string[], accept: number[] = []): Promise<string[]> =>
+    gitLines(gitFolder, ['--git-dir=.', ...args], { ...OPTIONS, accept });
+  const format = `--format=${FIELDS.map((field) => `%(${field})`).join('%09')}`;
   const [rows, branches, unpushed, logs, configured] = await Promise.all([
     ask(['for-each-ref', format]).then((lines) => lines.map((line) => line.split('\t'))),
     ask(['rev-list', '--no-walk', '--branches']),
-    ask(['rev-list', ...OWN_REFS, '--not', '--remotes']),
-    listReflogs(gitFolder, OWN_REFS, SLOW),
-    ask(['config', '--get', 'user.email'], { accept: [1] }),
+    ask(['rev-list', '--ignore-missing', ...OWN_REFS, '--not', '--remotes']),
+    listReflogs(gitFolder, ['--ignore-missing', ...OWN_REFS], OPTIONS),
+    ask(['config', '--get', 'user.email'], [1]),
   ]);
   const logged = [...logs.values()].flat();
   // An address that comes from a variable shows only in the reflogs.
@@ -30,24 +33,18 @@ export async function findHeldByRefs(gitFolder: string): Promise<HeldByRefs> {
     ...configured.map((address) => `<${address}>`),
     ...logged.map(({ mover }) => mover.slice(mover.lastIndexOf('<'))),
   ]);
-  const named = rows.flatMap(([type, object = '']) => (type === 'tag' ? object : []));
-  // A tag may be of another tag, or of a file.
-  const onlyTags = [
-    '--objects',
-    '--no-object-names',
-    '--filter=object:type=tag',
-    '--filter-provided-objects',
-  ];
-  const tags = await ask(['rev-list', '--no-walk', ...onlyTags, '--stdin'], { input: asLines(named) });
-  const peeled = await ask(['cat-file', '--batch-check=%(objecttype) %(objectname)'], {
-    input: asLines(named.map((tag) => `${tag}^{}`)),
-  });
+  const named = rows.map(([type = '', object = '']) => ({ type, object }));
+  const tagged = rows.map(([, , type = '', object = '']) => ({ type, object }));
+  for (const { type, object } of tagged) {
+    if (type !== 'tag') continue;
+    const header = (await ask(['cat-file', 'tag', object])).map((line) => line.split(' ')[1]);
+    tagged.push({ object: header[0] ?? '', type: header[1] ?? '' });
+  }
+  const all = [...named, ...tagged];
   return {
     commits: [...branches, ...unpushed, ...logged.map(({ commit }) => commit)],
-    others: [...rows, ...peeled.map((line) => line.split(' '))].flatMap(([type = '', object = '']) =>
-      ['tree', 'blob'].includes(type) ? { type, object } : [],
-    ),
-    tags,
-    hasOwnTag: rows.some(([, , tagger = '']) => tagger !== '' && addresses.has(tagger)),
+    others: all.filter(({ type }) => type === 'tree' || type === 'blob'),
+    tags: all.flatMap(({ type, object }) => (type === 'tag' ? object : [])),
+    hasOwnTag: rows.some(([, , , , tagger = '']) => tagger !== '' && addresses.has(tagger)),
   };
 }

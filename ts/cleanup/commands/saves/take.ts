@@ -65,7 +65,7 @@ async function tryOnce(
 
   await intake.begin();
   intake.gaps.push(...plan.gaps);
-  const taken = await gatherParts(intake, checkout, { plan, git, head, earlier });
+  const taken = await gatherParts(intake, checkout, { plan, git, head, earlier, isLastTry });
   // What is left of a checkout that is being deleted must not take the place of its last save.
   if (!statsOf(path.join(root, '.git'))) {
     throw new CoppiceError('path_missing', 'It vanished as it was being saved.');

@@ -23,6 +23,7 @@ import { deleteOwnFolder } from '../../../system/tree.js';
 import type { WorktreeIntent } from '../../removal/checkout/intent.js';
 import { undoStandalone } from '../../removal/checkout/standalone.js';
 import { undoAsPlainFiles } from '../../removal/checkout/undo-plain.js';
+import { restoreWhatHasBase, writeUnreachedFiles } from './part-history.js';
 
 export async function undoPrimary(
   attempt: LoggedAttempt<WorktreeIntent>,
@@ -87,18 +88,24 @@ async function makeRepository(
   for (const source of sources) {
     if (!(await hasBase(id, made))) await fetchObjects(staged, source, commit?.length === 64);
   }
-  if (!(await hasBase(id, made))) {
+  const isWhole = await hasBase(id, made);
+  if (!isWhole && !(await restoreWhatHasBase(id, gitFolder))) {
     throw new CoppiceError('repository_missing', 'No remote gave the commits that it was built on.');
   }
-  const damagedHistory = await restoreHistory(id, made);
+  const damagedHistory = isWhole ? await restoreHistory(id, made) : [];
   const dropped = (await dropDanglingRefs(gitFolder)).filter((ref) => !ref.startsWith('refs/remotes/'));
   const refs = await gitLines(gitFolder, ['--git-dir=.', 'for-each-ref', '--format=%(refname)']);
   await dropDanglingEntries(gitFolder, ['HEAD', ...refs]);
   await mendIndex(gitFolder, lost, { commit, hasLostObjects: damagedHistory.length > 0 });
   if (damagedHistory.length === 0) await writeNamelessFiles(staged, lost, await storedObjectFolders(id));
+  if (!isWhole) await writeUnreachedFiles(id, staged, commit?.length === 64);
   // A failure must come before the folder has its name, or plain files could not take its place.
   await readHead(gitFolder);
-  return [...damaged, ...damagedHistory, ...dropped.map((ref) => `.git/${ref}`)];
+  return [
+    ...damaged,
+    ...damagedHistory,
+    ...[...dropped, ...(isWhole ? [] : ['objects'])].map((name) => `.git/${name}`),
+  ];
 }
 
 /** Git would refuse to fetch into a repository whose refs lead nowhere, so an empty one takes the refs. */
