@@ -18,13 +18,21 @@ export async function dropDanglingRefs(
   gitFolder: string,
   patterns: readonly string[] = [],
 ): Promise<string[]> {
-  const list = ['--git-dir=.', 'for-each-ref', '--format=%(objectname) %(refname)', ...patterns];
+  const list = ['--git-dir=.', 'for-each-ref', '--format=%(objectname) %(refname) %(symref)', ...patterns];
   const refs = (await gitLines(gitFolder, list, OPTIONS)).map((line) => line.split(' '));
   const missing = await missingOf(
     gitFolder,
     refs.map(([object = '']) => object),
   );
   const dangling = refs.flatMap(([object = '', ref = '']) => (missing.has(object) ? ref : []));
+  // A reftable keeps the reflog of a deleted ref if that was symbolic, so each is made a plain one first.
+  const [sound] = refs.find(([object = '']) => !missing.has(object)) ?? [];
+  await changeRefs(
+    gitFolder,
+    refs.flatMap(([object = '', ref = '', target]) =>
+      sound && target && missing.has(object) ? { ref, to: sound } : [],
+    ),
+  );
   await changeRefs(
     gitFolder,
     dangling.map((ref) => ({ ref, to: null })),

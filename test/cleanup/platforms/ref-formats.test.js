@@ -166,3 +166,19 @@ for (const format of ['files', 'reftable']) {
     });
   }
 }
+
+for (const format of ['files', 'reftable']) {
+  test(`a saved clone with refs in ${format} comes back sound from a clone whose main was wound back`, async (t) => {
+    const { repository, remote } = arrangeIn(t, format, 'branch');
+    const clone = path.join(scratchFolder(), 'clone');
+    git('/', 'clone', '--quiet', '--no-local', remote, clone);
+    sh(clone, `${STASH}; git switch -qc own main~; git commit -q --allow-empty -m Own`);
+    await save({ paths: [clone] });
+    rmSync(clone, { recursive: true });
+    sh(remote, 'git --git-dir=. update-ref refs/heads/main main~');
+    cloneAgain({ repository, remote }, format);
+    rmSync(remote, { recursive: true });
+    t.like(await undo(clone, { repository }), { branch: 'own', missing: null });
+    t.is(sh(clone, 'git fsck --no-dangling 2>&1; git gc -q 2>&1'), '');
+  });
+}

@@ -200,6 +200,7 @@ async function openMoved(
   folder: string,
 ): Promise<Repository> {
   const [kind, moved] = [kindOf(kinds, intent), await openRepository(folder)];
+  if (kind.findsOwnBase) return moved;
   // With nothing of its history in the store, only the commit itself can show that this is the right repository.
   const commit = (await openHistory(intent.id)) ? null : kind.parts(intent)[0]?.commit;
   if (
