@@ -37,7 +37,10 @@ test('after setup, a session that lands its work and exits leaves no worktree, b
   await session.exit();
   t.regex(session.screen(), /Worktree kept/);
   const exitedAtMs = Date.now();
-  await eventually(() => git(repository, 'branch') === '* main');
+  // `git branch` also reads each worktree, and fails if one goes meanwhile.
+  await eventually(
+    () => git(repository, 'for-each-ref', '--format=%(refname:short)', 'refs/heads') === 'main',
+  );
   t.log(`All had gone after ${Date.now() - exitedAtMs} ms.`);
   t.deepEqual([existsSync(worktree), servers.filter(identifyProcess)], [false, []]);
 });

@@ -99,7 +99,7 @@ test('Cargo: output under any name goes only with `outside`, and a shared folder
 const OWNERS = {
   Cargo: { files: CRATE, command: 'cargo build', pattern: '.cargo/build/*/*' },
   Pipenv: {
-    files: { Pipfile: '[packages]\n', '.gitignore': '*.lock\n' },
+    files: { Pipfile: '[packages]\n', '.gitignore': '*.lock\n.venv\n' },
     command: 'pipenv install',
     pattern: '.local/share/virtualenvs/*',
   },
@@ -126,7 +126,8 @@ for (const [owner, { files, command, pattern }] of Object.entries(OWNERS)) {
     const outside = { paths: [repository], include: ['outside'] };
     t.deepEqual(codesFor(await scan(outside), folder), ['project_exists']);
 
-    await cleanNow(repository);
+    const { decision, reasons } = rowFor(await cleanNow(repository), worktree);
+    t.is(decision, 'removed', JSON.stringify(reasons));
     t.deepEqual([existsSync(worktree), existsSync(folder)], [false, true]);
     t.deepEqual(codesFor(await clean(outside), folder), ['too_young']);
     t.deepEqual(pathsOf(await cleanNow(repository, outside), 'removed'), [folder]);
